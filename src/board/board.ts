@@ -1,0 +1,71 @@
+import {
+  type Board,
+  type Changes,
+  type Line,
+  type Point,
+  type Project,
+  STATES,
+  type State,
+  type Task,
+} from "./types.ts";
+
+/** A move that the rules do not allow. */
+export class Refusal extends Error {}
+
+export function refuseUnless(allowed: unknown, reason: string): asserts allowed {
+  if (!allowed) throw new Refusal(reason);
+}
+
+export function emptyBoard(): Board {
+  const folders = Object.fromEntries(STATES.map((state) => [state, new Set()])) as Board["folders"];
+  return { projects: new Map(), tasks: new Map(), locks: new Map(), folders };
+}
+
+export function applyChanges(board: Board, changes: Omit<Changes, "summary">): void {
+  for (const task of changes.tasks ?? []) {
+    const before = board.tasks.get(task.is.id);
+    if (before) board.folders[before.state].delete(task.is.id);
+    board.folders[task.state].add(task.is.id);
+    board.tasks.set(task.is.id, task);
+  }
+  for (const project of changes.projects ?? []) board.projects.set(project.name, project);
+  for (const subject of changes.unlock ?? []) board.locks.delete(subject);
+  if (changes.lock) board.locks.set(changes.lock.subject, changes.lock);
+}
+
+export function taskOf(board: Board, id: number): Task {
+  const task = board.tasks.get(id);
+  refuseUnless(task, `there is no task ${id}`);
+  return task;
+}
+
+export function projectOf(board: Board, name: string): Project {
+  const project = board.projects.get(name);
+  refuseUnless(project, `there is no project "${name}"`);
+  return project;
+}
+
+/** In the order of their ids. */
+export function tasksIn(board: Board, ...states: State[]): Task[] {
+  const ids = states.flatMap((state) => [...board.folders[state]]);
+  return ids.sort((a, b) => a - b).map((id) => taskOf(board, id));
+}
+
+export const UNFINISHED: State[] = ["draft", "todo", "doing", "verify", "review", "merge", "blocked"];
+
+export function tipOf(line: Line): Point {
+  const { commit, tree } = line.entries.at(-1) ?? line.base;
+  return { commit, tree };
+}
+
+/** The line that the merge queue is adding to. */
+export function growingLine(project: Project): Line | undefined {
+  return project.rebuild ?? project.integration;
+}
+
+/** Integration, unless it is about to be replaced. Work starts and is judged only on this. */
+export function settledLine(project: Project): Line | undefined {
+  return project.rebuild ? undefined : project.integration;
+}
+
+export const padId = (id: number) => String(id).padStart(4, "0");

@@ -1,0 +1,149 @@
+import { count } from "../text.ts";
+import { growingLine, projectOf, Refusal, refuseUnless, taskOf, tipOf } from "./board.ts";
+import { covers, describeMinds, examOfCandidate, examOfTask, failures, independent, setupFailure } from "./checks.ts";
+import type { Agent, ClaimMove, MoveOf } from "./moves.ts";
+import { createTasks, resolveKeys } from "./new-tasks.ts";
+import { judgeCandidate } from "./queue.ts";
+import { nextFor } from "./ready.ts";
+import { block, describeFeedback, sendBack, useTry } from "./returns.ts";
+import type { Board, Changes, Evidence, Feedback, Lock, Mind, Point, Project, Subject, Task } from "./types.ts";
+
+const CRASH_LIMIT = 3;
+
+export function lockOf(board: Board, agent: string): Lock | undefined {
+  return [...board.locks.values()].find((lock) => lock.agent === agent);
+}
+
+export function subjectOf(board: Board, subject: Subject): { project: Project; task?: Task } {
+  const task = typeof subject === "number" ? taskOf(board, subject) : undefined;
+  return { project: projectOf(board, task?.is.project ?? String(subject)), task };
+}
+
+/** The commit that a verifier or reviewer is to judge. */
+export function judgedPoint(board: Board, lock: Lock): Point {
+  const { project, task } = subjectOf(board, lock.subject);
+  const { commit, tree } = task?.work ?? project.candidate?.entries.at(-1) ?? lock.start;
+  return { commit, tree };
+}
+
+export function claim(board: Board, agent: Agent, move: ClaimMove): Changes {
+  refuseUnless(!lockOf(board, agent.name), `${agent.name} already holds a claim`);
+  const next = nextFor(board, agent);
+  if ("idle" in next) throw new Refusal(next.idle);
+  const { project, task } = subjectOf(board, next.subject);
+  const line = growingLine(project);
+  refuseUnless(line, "the project has no base yet");
+  const exam = () =>
+    task ? examOfTask(board, project, task) : examOfCandidate(board, project, line, project.candidate?.entries ?? []);
+  return {
+    summary: task ? `claim ${task.is.id}` : `claim the merge queue of ${project.name}`,
+    tasks: task?.state === "todo" ? [{ ...task, state: "doing" }] : [],
+    lock: {
+      subject: next.subject,
+      claim: move.claim,
+      agent: agent.name,
+      role: agent.role,
+      declared: agent.declared ? agent.mind : undefined,
+      start: tipOf(line),
+      red: line.red,
+      checks: agent.role === "verifier" ? exam().checks : [],
+      rig: project.terms?.rig ?? "",
+    },
+  };
+}
+
+const heldTask = (board: Board, lock: Lock) => taskOf(board, Number(lock.subject));
+const mindsOf = (lock: Lock, seen: Mind[]) => (lock.declared ? [lock.declared] : seen);
+
+function withWriters(task: Task, minds: Mind[]): Task {
+  const known = (mind: Mind) =>
+    task.writers.some(({ family, model }) => family === mind.family && model === mind.model);
+  return { ...task, writers: [...task.writers, ...minds.filter((mind) => !known(mind))] };
+}
+
+/** A run came to its end, so the failed ones before it no longer count. */
+function ranWell(task: Task): Task {
+  return { ...task, tries: { ...task.tries, runs: 0 }, lastFailure: undefined };
+}
+
+function returned(board: Board, task: Task, feedback: Feedback): Changes {
+  return { summary: `return ${task.is.id}: ${describeFeedback(feedback)}`, tasks: [sendBack(board, task, feedback)] };
+}
+
+export function plan(board: Board, lock: Lock, move: MoveOf<"plan">): Changes {
+  const task = ranWell(heldTask(board, lock));
+  const created = createTasks(board, task.is.project, "build", resolveKeys(board, move.tasks));
+  return { summary: `plan ${count(created.length, "task")}`, tasks: [{ ...task, state: "done" }, ...created] };
+}
+
+export function handoff(board: Board, lock: Lock, { point, summary, message, seen }: MoveOf<"handoff">): Changes {
+  refuseUnless(point.tree !== lock.start.tree, "the run ended with no change to any file");
+  const task = withWriters(ranWell(heldTask(board, lock)), mindsOf(lock, seen));
+  refuseUnless(task.writers.length > 0, "the gateway saw no model write this change");
+  const work = { ...point, start: lock.start.commit, red: lock.red, summary, message };
+  const voided = { saved: undefined, checkpoint: undefined, evidence: undefined, verdict: undefined };
+  return { summary: `hand off ${task.is.id}`, tasks: [{ ...task, ...voided, state: "verify", work }] };
+}
+
+export function evidence(board: Board, lock: Lock, { commit, setup, results }: MoveOf<"evidence">): Changes {
+  const point = judgedPoint(board, lock);
+  refuseUnless(commit === point.commit, `the evidence is for ${commit}, not for ${point.commit}`);
+  const found: Evidence = { ...point, rig: lock.rig, setup, results };
+  const complete = results.length === lock.checks.length && covers(found, lock.checks);
+  refuseUnless(setupFailure(found) || complete, "the evidence is not for the checks that were asked for");
+
+  const { project, task } = subjectOf(board, lock.subject);
+  if (!task) return judgeCandidate(board, project, project.candidate?.entries ?? [], found);
+  const verified = { ...ranWell(task), evidence: found };
+  const failed = failures(found, examOfTask(board, project, task).excused);
+  if (failed.length > 0) return returned(board, verified, { cause: "checks", notes: [], failed });
+  const summary = `verify ${task.is.id}: ${results.length > 0 ? `ran ${count(results.length, "check")}` : "unchecked"}`;
+  return { summary, tasks: [{ ...verified, state: "review" }] };
+}
+
+export function verdict(board: Board, lock: Lock, { commit, verdict, findings, seen }: MoveOf<"verdict">): Changes {
+  const before = heldTask(board, lock);
+  refuseUnless(commit === before.work?.commit, `the verdict is for ${commit}, not for the commit that was handed off`);
+  const minds = mindsOf(lock, seen);
+  refuseUnless(minds.length > 0, "the gateway saw no model make this review");
+  const task = { ...ranWell(before), verdict: { commit, verdict, findings, by: lock.agent, minds } };
+  const { id, project } = task.is;
+  if (verdict === "changes") return returned(board, task, { cause: "review", notes: findings, failed: [] });
+  if (verdict === "escalate") {
+    const feedback: Feedback = { cause: "review", notes: findings, failed: [] };
+    const reason = `the reviewer asks for your decision: ${findings.join(" ")}`;
+    return { summary: `escalate ${id}`, tasks: [block({ ...task, feedback, round: task.round + 1 }, reason)] };
+  }
+  const by = projectOf(board, project).terms?.independence ?? "family";
+  if (independent(minds, task.writers, by)) return { summary: `pass ${id}`, tasks: [{ ...task, state: "merge" }] };
+  const reason = `the pass does not count: ${describeMinds(minds)} reviewed what ${describeMinds(task.writers)} wrote, and a reviewer must be of another ${by}`;
+  return { summary: `block ${id}: ${reason}`, tasks: [block({ ...task, verdict: undefined }, reason, "review")] };
+}
+
+function releaseCandidate(board: Board, project: Project, lock: Lock, move: MoveOf<"release">): Changes {
+  const { entries = [], crashes: before = 0 } = project.candidate ?? {};
+  const crashes = before + Number(move.cause !== "stopped");
+  if (crashes < CRASH_LIMIT) {
+    const summary = `release the merge queue of ${project.name}: ${move.reason}`;
+    return { summary, projects: [{ ...project, candidate: { entries, crashes } }] };
+  }
+  const setup = { command: "the verifier", exit: 1, output: move.reason };
+  return judgeCandidate(board, project, entries, { ...judgedPoint(board, lock), rig: lock.rig, setup, results: [] });
+}
+
+export function release(board: Board, lock: Lock, move: MoveOf<"release">): Changes {
+  const { project, task: held } = subjectOf(board, lock.subject);
+  if (!held) return releaseCandidate(board, project, lock, move);
+  const { cause, reason, saved, seen } = move;
+  let task: Task = { ...held, state: held.state === "doing" ? "todo" : held.state };
+  if (lock.role === "developer" && saved) {
+    task = withWriters({ ...task, saved: { ...saved, start: lock.start.commit } }, mindsOf(lock, seen));
+  }
+  if (cause === "failed") task = useTry(board, { ...task, lastFailure: reason }, "runs", reason);
+  if (cause === "checkpoint") task = useTry(board, { ...task, checkpoint: reason }, "checkpoints", reason);
+  if (cause === "blocked") task = block(task, reason, task.state);
+  return {
+    summary: `${task.state === "blocked" ? "block" : "release"} ${task.is.id} (${cause}): ${reason}`,
+    tasks: [task],
+  };
+}

@@ -1,0 +1,86 @@
+import { FleetError } from "../errors.ts";
+import { applyChanges, emptyBoard, padId, tipOf } from "./board.ts";
+import { type Board, Definition, Lock, Progress, Project, type State, type Subject, type Task } from "./types.ts";
+
+// How the board is laid out in git: its files, and the refs that follow from them.
+
+export const BOARD_REF = "refs/heads/board";
+export const FORMAT = 1;
+export const FORMAT_PATH = ".fleet/format";
+export const TASKS_PATH = ".fleet/tasks";
+
+export function taskPath({ is, state }: Task): string {
+  const words = is.title
+    .normalize("NFC")
+    .toLowerCase()
+    .match(/[\p{L}\p{M}\p{N}]+/gu) ?? ["task"];
+  const slug = [...words.join("-")].slice(0, 48).join("").replace(/-$/, "");
+  return `${TASKS_PATH}/${state}/${padId(is.id)}-${slug}.md`;
+}
+
+/** In folders of a hundred, so that a move rewrites a small tree however many tasks there are. */
+export const recordPath = (id: number) => `.fleet/records/${padId(id).slice(0, -2)}/${padId(id)}.json`;
+export const projectPath = (name: string) => `.fleet/projects/${name}.json`;
+export const lockPath = (subject: Subject) =>
+  `.fleet/locks/${typeof subject === "number" ? padId(subject) : `merge-${subject}`}.lock`;
+
+export const jsonFile = (value: unknown) => `${JSON.stringify(value, null, 1)}\n`;
+export const recordFile = ({ is: _, state: __, ...progress }: Task) => jsonFile(progress);
+
+/** Each value in the front matter is JSON, which is valid YAML and far quicker to read back. */
+export function taskFile({ text, ...fields }: Definition): string {
+  const lines = Object.entries(fields).map(([key, value]) => `${key}: ${JSON.stringify(value)}\n`);
+  return `---\n${lines.join("")}---\n# ${fields.title}\n\n${text}\n`;
+}
+
+export function parseTaskFile(file: string): Definition {
+  const end = file.indexOf("\n---\n");
+  const fields = file
+    .slice("---\n".length, end)
+    .split("\n")
+    .map((line) => [line.slice(0, line.indexOf(":")), JSON.parse(line.slice(line.indexOf(":") + 1))]);
+  return Definition.parse({ ...Object.fromEntries(fields), text: file.slice(file.indexOf("\n\n", end) + 2, -1) });
+}
+
+export function requireFormat(found: string | undefined, what: string): void {
+  if (Number(found) === FORMAT) return;
+  throw new FleetError(
+    `${what} has format ${found?.trim()}, and this fleet reads format ${FORMAT}\nNothing was changed. Upgrade fleet to open it.`,
+  );
+}
+
+export function parseBoard(files: Map<string, string>): Board {
+  requireFormat(files.get(FORMAT_PATH), "the board");
+  const board = emptyBoard();
+  for (const [path, content] of files) {
+    const [, area, state] = path.split("/");
+    if (area === "projects") applyChanges(board, { projects: [Project.parse(JSON.parse(content))] });
+    if (area === "locks") applyChanges(board, { lock: Lock.parse(JSON.parse(content)) });
+    if (area === "tasks") {
+      const is = parseTaskFile(content);
+      const progress = Progress.parse(JSON.parse(files.get(recordPath(is.id)) ?? ""));
+      applyChanges(board, { tasks: [{ is, state: state as State, ...progress }] });
+    }
+  }
+  return board;
+}
+
+export const taskBranch = (id: number) => `task/${padId(id)}`;
+export const claimRef = (claim: string) => `refs/fleet/claims/${claim}`;
+
+type Refs = [ref: string, commit: string | undefined][];
+
+export function refsOfTask({ is, work, saved }: Task): Refs {
+  return [
+    [`refs/heads/${taskBranch(is.id)}`, work?.commit],
+    [`refs/fleet/saved/${padId(is.id)}`, saved?.commit],
+  ];
+}
+
+export function refsOfProject({ name, integration, rebuild, candidate }: Project): Refs {
+  return [
+    [`refs/heads/integration/${name}`, integration && tipOf(integration).commit],
+    [`refs/fleet/rebuild/${name}`, rebuild && tipOf(rebuild).commit],
+    [`refs/fleet/candidate/${name}`, candidate?.entries.at(-1)?.commit],
+  ];
+}

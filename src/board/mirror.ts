@@ -1,0 +1,41 @@
+import { lstatSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { readIfPresent, writeWhole } from "../files.ts";
+import { TASKS_PATH, taskFile, taskPath } from "./layout.ts";
+import { type Board, STATES, type Task } from "./types.ts";
+
+/** The read-only copy of the task folders in the user's working tree. */
+export class Mirror {
+  constructor(private readonly root: string) {}
+
+  /** Makes the copy equal the board, whatever was there. */
+  restore(board: Board): void {
+    const wanted = new Map([...board.tasks.values()].map((task) => [taskPath(task), task]));
+    this.makeFolder(TASKS_PATH);
+    writeWhole(join(this.root, TASKS_PATH, ".gitignore"), "*\n");
+    for (const folder of STATES.map((state) => `${TASKS_PATH}/${state}`)) {
+      this.makeFolder(folder);
+      for (const path of readdirSync(join(this.root, folder)).map((name) => `${folder}/${name}`)) {
+        const task = wanted.get(path);
+        const content = lstatSync(join(this.root, path)).isFile() ? readIfPresent(join(this.root, path)) : undefined;
+        if (task && content === taskFile(task.is)) wanted.delete(path);
+        // A file that the user put here by mistake is theirs, and stays.
+        else if (content?.startsWith("---\nid: ")) rmSync(join(this.root, path));
+      }
+    }
+    for (const task of wanted.values()) this.update(undefined, task);
+  }
+
+  update(before: Task | undefined, after: Task): void {
+    if (before?.state === after.state && before.is === after.is) return;
+    if (before) rmSync(join(this.root, taskPath(before)), { force: true });
+    writeWhole(join(this.root, taskPath(after)), taskFile(after.is), 0o444);
+  }
+
+  /** A clone can bring a symbolic link here, which would send the copy's writes elsewhere. */
+  private makeFolder(path: string): void {
+    const folder = join(this.root, path);
+    if (lstatSync(folder, { throwIfNoEntry: false })?.isSymbolicLink()) rmSync(folder);
+    mkdirSync(folder, { recursive: true });
+  }
+}

@@ -1,0 +1,66 @@
+import type { CheckResult, Entry, Mind, Point, RoleName, Saved, Subject, Terms, Verdict } from "./types.ts";
+
+export interface Agent {
+  name: string;
+  role: RoleName;
+  /** What it is configured to be. A verifier has none. */
+  mind?: Mind;
+  /** A `command` agent is taken at its config's word. For the others, the gateway's record decides. */
+  declared?: boolean;
+}
+
+export type Actor = "user" | "controller" | Agent;
+
+export interface NewTask {
+  title: string;
+  text: string;
+  depends: number[];
+  checks: string[];
+}
+
+export interface PlannedTask extends Omit<NewTask, "depends"> {
+  key: string;
+  /** Keys in the same plan, or ids on the board. */
+  depends: string[];
+}
+
+export type UserMove =
+  | { type: "open"; project: string; base: string }
+  | { type: "add"; project: string; tasks: NewTask[] }
+  | { type: "retry"; task: number }
+  | { type: "drop"; task: number }
+  /** The base is now at `base`, which holds the tasks `landed`. */
+  | { type: "rebase"; project: string; base: Point; landed: number[] };
+
+export type ControllerMove =
+  | { type: "terms"; project: string; terms: Terms }
+  | { type: "brief"; project: string; brief: string }
+  | { type: "propose"; project: string; onto: string; entries: (Entry & { from: string })[] }
+  | { type: "conflict"; task: number; onto: string; files: string[] }
+  | { type: "absorb"; task: number; onto: string }
+  | { type: "adopt"; project: string };
+
+/** Every move that ends a claim names it, and carries the models that the gateway saw during it. */
+export interface Held {
+  subject: Subject;
+  claim: string;
+  seen: Mind[];
+}
+
+export type Ending =
+  | { type: "plan"; tasks: PlannedTask[] }
+  | { type: "handoff"; point: Point; summary: string; message: string }
+  | { type: "evidence"; commit: string; setup?: CheckResult; results: CheckResult[] }
+  | ({ type: "verdict" } & Pick<Verdict, "commit" | "verdict" | "findings">)
+  | {
+      type: "release";
+      /** `stopped` is nobody's fault and uses up no try. */
+      cause: "stopped" | "failed" | "checkpoint" | "blocked";
+      reason: string;
+      saved?: Omit<Saved, "start">;
+    };
+
+export type ClaimMove = { type: "claim"; claim: string };
+export type Move = UserMove | ControllerMove | ClaimMove | (Ending & Held);
+
+export type MoveOf<T extends Move["type"]> = Extract<Move, { type: T }>;

@@ -1,0 +1,61 @@
+import { growingLine } from "../board/board.ts";
+import { failures, setupFailure } from "../board/checks.ts";
+import { unmetDependencies } from "../board/ready.ts";
+import { describeFeedback } from "../board/returns.ts";
+import type { Board, CheckResult, Project, Task } from "../board/types.ts";
+import { indent, lastLines, oneLine } from "../text.ts";
+import { table } from "./output.ts";
+
+// How the board reads to a person. Pure functions.
+
+/** No checks at all is "unchecked", never green. */
+function describeEvidence({ evidence }: Task): string {
+  if (!evidence) return "";
+  if (evidence.results.length === 0) return "unchecked";
+  return failures(evidence).length > 0 ? "with known-red checks" : "";
+}
+
+/** The one thing most worth knowing about a task beyond its folder. */
+export function remarkOn(board: Board, task: Task): string {
+  const holder = board.locks.get(task.is.id)?.agent;
+  const round = task.round > 1 ? `round ${task.round}` : "";
+  if (task.blocked) return task.blocked.reason;
+  if (holder) return [holder, round].filter(Boolean).join(", ");
+  if (task.state === "dropped") return "";
+  const unmet = unmetDependencies(board, task).map((id) =>
+    board.tasks.get(id)?.state === "dropped" ? `${id} (dropped)` : id,
+  );
+  if (unmet.length > 0) return `waits for ${unmet.join(", ")}`;
+  if (task.state !== "todo") return describeEvidence(task);
+  return task.lastFailure ?? (task.feedback ? `${round}: ${describeFeedback(task.feedback)}` : "");
+}
+
+export function taskTable(board: Board, tasks: Task[], margin = ""): string {
+  const rows = tasks.map((task) => [
+    String(task.is.id),
+    task.state,
+    oneLine(task.is.title, 60),
+    oneLine(remarkOn(board, task), 120),
+  ]);
+  return table(rows, margin);
+}
+
+export function describeResult({ command, exit, output }: CheckResult, lines: number): string {
+  const verdict = `${exit === 0 ? "passed" : `failed with exit code ${exit}`}: ${command}`;
+  return exit === 0 || !output.trim() ? verdict : `${verdict}\n${indent(lastLines(output, lines), "  | ")}`;
+}
+
+/** What is wrong with a project's integration, if anything. */
+export function projectWarnings(project: Project | undefined): string[] {
+  const line = project && growingLine(project);
+  const setup = project?.halted ?? setupFailure(line?.evidence);
+  const consequence = project?.halted
+    ? "nothing moves until `fleet start` finds it working"
+    : "one task runs at a time";
+  return [
+    ...(setup ? [`Setup fails on ${project?.base}, so ${consequence}:\n${indent(describeResult(setup, 10))}`] : []),
+    ...(line?.red ?? []).map(
+      (command) => `Known red: \`${command}\` fails on ${project?.base}, and binds once it has passed.`,
+    ),
+  ];
+}

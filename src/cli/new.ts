@@ -1,0 +1,61 @@
+import { existsSync, lstatSync } from "node:fs";
+import { basename, relative } from "node:path";
+import { readBoard } from "../board/read.ts";
+import { briefFile, projectName } from "../config/briefs.ts";
+import { detectToolchain, type Toolchain } from "../config/detect.ts";
+import { fleetPath } from "../config/place.ts";
+import { readProviders } from "../config/providers.ts";
+import { briefTemplate, configTemplate, dockerfileTemplate } from "../config/templates.ts";
+import { FleetError, usageError } from "../errors.ts";
+import { writeWhole } from "../files.ts";
+import { ownRepo } from "../git/run.ts";
+import { defaultClis } from "../roles/team.ts";
+import { findPlace } from "./context.ts";
+import { openProject } from "./open-project.ts";
+import { say, table } from "./output.ts";
+
+async function askForName(suggestion: string): Promise<string> {
+  const { text, isCancel } = await import("@clack/prompts");
+  const answer = await text({ message: "Name the project", placeholder: suggestion, defaultValue: suggestion });
+  if (isCancel(answer)) throw new FleetError("cancelled. Nothing was changed.");
+  return answer;
+}
+
+function findings(toolchain: Toolchain | undefined, keys: string[]): string[][] {
+  return [
+    ["toolchain", toolchain ? `${toolchain.name}, in ${toolchain.image}` : "none found"],
+    ["setup", toolchain?.setup ?? "none"],
+    ["checks", toolchain?.checks.join(", ") || "none found: add yours to .fleet/config.yaml"],
+    ["keys", keys.join(", ") || "none found: set ANTHROPIC_API_KEY, OPENAI_API_KEY or both"],
+  ];
+}
+
+export async function newProject({ name, yes }: { name?: string; yes?: boolean }): Promise<void> {
+  const place = await findPlace();
+  const suggestion = projectName(basename(place.root)) || "project";
+  const typed =
+    name ?? (process.stdin.isTTY && process.stdout.isTTY && !yes ? await askForName(suggestion) : suggestion);
+  const project = projectName(typed);
+  if (!project)
+    throw usageError(`"${typed}" has no letter or digit to name a project by\nTry: fleet new ${suggestion}`);
+
+  const [toolchain, providers] = [detectToolchain(place.root), readProviders(process.env)];
+  const configured = existsSync(fleetPath(place, "config.yaml"));
+  const base = await openProject(place, await readBoard(ownRepo(place.upstream)), project);
+  const files: [path: string, content: string][] = [
+    [fleetPath(place, "config.yaml"), configTemplate(toolchain, defaultClis(providers))],
+    [fleetPath(place, "Dockerfile"), dockerfileTemplate(configured ? undefined : toolchain)],
+    [fleetPath(place, ".gitignore"), "/tasks/\n"],
+    [fleetPath(place, "projects", `${project}.md`), briefTemplate(project, base)],
+  ];
+  const written = files.map(([path, content]) => {
+    const kept = lstatSync(path, { throwIfNoEntry: false });
+    if (!kept) writeWhole(path, content);
+    return [kept ? "kept" : "wrote", relative(place.root, path)];
+  });
+
+  const keys = Object.values(providers).map((provider) => provider.variable);
+  say(`The current project is ${project}, on the branch ${base}.`, "bold");
+  say(table([...(configured ? [] : findings(toolchain, keys)), ...written], "  "));
+  say(`Next, describe what you want in ${briefFile(project)}, then run: fleet start`);
+}

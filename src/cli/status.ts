@@ -1,0 +1,71 @@
+import { UNFINISHED } from "../board/board.ts";
+import { STATES, type Task } from "../board/types.ts";
+import { readRefusedHosts } from "../controller/network.ts";
+import type { AgentStatus } from "../controller/requests.ts";
+import { ask } from "../controller/socket.ts";
+import { Ledger } from "../ledger/ledger.ts";
+import { oneLine } from "../text.ts";
+import { type Context, loadContext, tasksOf } from "./context.ts";
+import { projectWarnings, taskTable } from "./describe.ts";
+import { dollars, say, sayJson, table } from "./output.ts";
+
+const SHOWN = 20;
+
+/** The unfinished tasks, and whatever the user could do something about. */
+export function troubleLines({ place, board, project }: Context, unfinished: Task[]): string[] {
+  const blocked = unfinished.filter((task) => task.state === "blocked");
+  const shown = [...blocked, ...unfinished.filter((task) => task.state !== "blocked")].slice(0, SHOWN);
+  const id = blocked.length === 1 ? blocked[0]?.is.id : "ID";
+  return [
+    shown.length > 0 && taskTable(board, shown, "  "),
+    unfinished.length > SHOWN && `  and ${unfinished.length - SHOWN} more: fleet task list`,
+    blocked.length > 0 &&
+      `Blocked tasks need you: fleet task show ${id}, then fleet task retry ${id} or fleet task drop ${id}`,
+    ...projectWarnings(board.projects.get(project)),
+    ...readRefusedHosts(place).map((host) => `An agent was refused ${host}. To allow it, run: fleet allow ${host}`),
+  ].filter((line) => line !== false);
+}
+
+function agentRow({ board }: Context, { name, state, task, detail = "" }: AgentStatus): string[] {
+  const doing = task ? `task ${task}: ${board.tasks.get(task)?.is.title ?? ""}` : detail;
+  return [
+    name,
+    oneLine(state === "idle" ? `IDLE: ${doing}` : `${state} ${state === "working" ? "on " : ""}${doing}`, 160),
+  ];
+}
+
+export async function status({ json }: { json?: boolean }): Promise<void> {
+  const context = await loadContext();
+  const { place, board, project } = context;
+  const running = await ask(place, "agents", {});
+  const [tasks, agents] = [tasksOf(context), running?.agents ?? []];
+  const usd = new Ledger(place).spent("project =", project);
+  if (json) {
+    return sayJson({
+      project,
+      upstream: place.upstream,
+      controller: running ? { pid: running.pid } : null,
+      spend: { usd },
+      tasks: tasks.map(({ is: { id, title, kind }, state }) => ({ id, title, kind, state })),
+      agents,
+    });
+  }
+
+  const base = board.projects.get(project)?.base;
+  say(`${project}${base ? ` on ${base}` : ""}: ${running ? "running" : "stopped"}, ${dollars(usd)} spent`, "bold");
+  if (agents.length > 0)
+    say(
+      table(
+        agents.map((agent) => agentRow(context, agent)),
+        "  ",
+      ),
+    );
+  const counts = STATES.map((state) => [tasks.filter((task) => task.state === state).length, state] as const);
+  say(`Tasks: ${counts.flatMap(([n, state]) => (n > 0 ? `${n} ${state}` : [])).join(", ") || "none yet"}`, "bold");
+  const unfinished = tasks.filter((task) => UNFINISHED.includes(task.state));
+  for (const line of troubleLines(context, unfinished)) say(line);
+  if (tasks.some((task) => task.state === "done" && task.is.kind === "build"))
+    say("To merge what is done, run: fleet close");
+  if (!running && unfinished.some((task) => task.state !== "blocked"))
+    say("To set the agents to work, run: fleet start");
+}

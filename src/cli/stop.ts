@@ -1,0 +1,38 @@
+import type { Place } from "../config/place.ts";
+import { launch } from "../controller/launch.ts";
+import { ask } from "../controller/socket.ts";
+import { readSite } from "../runtime/site.ts";
+import { findPlace } from "./context.ts";
+import { say } from "./output.ts";
+
+/** Stops the controller, or collects the agents that a dead one left. False if there was nothing to stop. */
+export async function stopFleet(place: Place): Promise<boolean> {
+  if (await ask(place, "stop", {})) return true;
+  const site = readSite(place);
+  if (!site?.occupied) return false;
+  return (await launch({ place, mode: "collect", runtime: site.runtime }, say)) || stopFleet(place);
+}
+
+/** Waits in the foreground, and stops the fleet afterwards or on Ctrl-C. */
+export async function untilDone<T>(place: Place, waiting: Promise<T>): Promise<T | undefined> {
+  let interrupt = () => {};
+  const interrupted = new Promise<undefined>((resolve) => {
+    interrupt = () => resolve(undefined);
+  });
+  process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
+  try {
+    return await Promise.race([waiting, interrupted]);
+  } finally {
+    process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
+    await stopFleet(place);
+  }
+}
+
+export async function stop(): Promise<void> {
+  const stopped = await stopFleet(await findPlace());
+  say(
+    stopped
+      ? "The fleet has stopped, and its work is saved. To carry on, run: fleet start"
+      : "The fleet is not running.",
+  );
+}

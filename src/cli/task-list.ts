@@ -1,0 +1,21 @@
+import { loadContext, tasksOf } from "./context.ts";
+import { remarkOn, taskTable } from "./describe.ts";
+import { say, sayJson } from "./output.ts";
+
+export async function listTasks({ json }: { json?: boolean }): Promise<void> {
+  const context = await loadContext();
+  const tasks = tasksOf(context);
+  if (json) {
+    return sayJson(
+      tasks.map((task) => {
+        const { text: _, ...definition } = task.is;
+        return { ...definition, state: task.state, round: task.round, remark: remarkOn(context.board, task) };
+      }),
+    );
+  }
+  say(
+    tasks.length > 0
+      ? taskTable(context.board, tasks)
+      : `${context.project} has no tasks yet. Add one with: fleet task add -m "TEXT"`,
+  );
+}

@@ -1,0 +1,82 @@
+import { statSync } from "node:fs";
+import type * as z from "zod";
+import { codeOf, usageError } from "../errors.ts";
+import { readText } from "../files.ts";
+import { list, parseYaml, section, text } from "./yaml.ts";
+
+// Task files and briefs, as people write them.
+
+export const TEXT_LIMIT_BYTES = 1024 * 1024;
+
+export function readMarkdown(path: string, name: string): string {
+  try {
+    const file = statSync(path);
+    if (file.isDirectory())
+      throw usageError(`${name} is a folder\nName the Markdown files in it, such as: ${name}/*.md`);
+    if (file.size > TEXT_LIMIT_BYTES)
+      throw usageError(`${name} is larger than the limit of 1 MB\nSplit it, or keep bulky data in the repository.`);
+    return readText(path);
+  } catch (error) {
+    throw codeOf(error) === "ENOENT" ? usageError(`${name} does not exist`) : error;
+  }
+}
+
+function parseMarkdown<Schema extends z.ZodType>(source: string, schema: Schema, name: string) {
+  if (/[\0\uFFFD]/.test(source))
+    throw usageError(`${name} is not UTF-8 text\nSave it as UTF-8, then run the command again.`);
+  const lines = source.split(/\r\n?|\n/);
+  const isFence = (line: string) => line.trim() === "---";
+  const open = lines.findIndex((line) => line.trim() !== "");
+  const fenced = isFence(lines[open] ?? "");
+  const close = fenced ? lines.findIndex((line, at) => at > open && isFence(line)) : -1;
+  if (fenced && close < 0) throw usageError(`${name}:${open + 1}: the front matter has no closing "---" line`);
+  return {
+    fields: parseYaml(fenced ? lines.slice(open + 1, close).join("\n") : "", schema, name, open + 2),
+    body: lines
+      .slice(close + 1)
+      .join("\n")
+      .trim(),
+  };
+}
+
+const TaskIds = list(text.regex(/^#?\d{1,9}([ ,]+#?\d{1,9})*$/, "expected task ids, such as [3, 5]")).transform(
+  (items) => items.flatMap((item) => item.match(/\d+/g) ?? []).map(Number),
+);
+
+const TaskFields = section({ title: text.optional(), depends: TaskIds.default([]), checks: list(text).default([]) });
+
+/** The title is the opening heading. With none, it is the first line, which also stays in the text. */
+export function parseTask(source: string, name: string) {
+  const { fields, body } = parseMarkdown(source, TaskFields, name);
+  const [first = "", ...rest] = body.split("\n");
+  const heading = /^#+\s+(.*\S)/.exec(first)?.[1];
+  const title = fields.title ?? heading ?? first.trim();
+  if (!title) throw usageError(`${name} is empty\nA task needs at least a line that says what to do.`);
+  const headed = heading === title && title.length <= 200;
+  return { ...fields, title, text: headed ? rest.join("\n").trim() : body };
+}
+
+const BriefFields = section({ base: text.optional(), checks: list(text).optional() });
+
+export const BRIEF_HEADINGS = ["Goal", "What it must do", "Constraints", "Out of scope"];
+
+export interface Brief extends z.infer<typeof BriefFields> {
+  /** Undefined while the brief holds nothing but the template's own headings and hints. */
+  text: string | undefined;
+}
+
+export function parseBrief(source: string, project: string, name: string): Brief {
+  const { fields, body } = parseMarkdown(source, BriefFields, name);
+  const written = body.replace(/<!-- hint:.*?-->\n*/gs, "").trim();
+  const template = new Set(["", project, ...BRIEF_HEADINGS].map((heading) => heading.toLowerCase()));
+  const touched = written.split("\n").some(
+    (line) =>
+      !template.has(
+        line
+          .replace(/^\s*#+/, "")
+          .trim()
+          .toLowerCase(),
+      ),
+  );
+  return { ...fields, text: touched ? written : undefined };
+}

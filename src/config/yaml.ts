@@ -1,0 +1,100 @@
+import { type Document, isMap, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import * as z from "zod";
+import { usageError } from "../errors.ts";
+
+// Every scalar is read as text, so the check `true` and the version `1.10` stay what was typed.
+
+const isBlank = (value: unknown) => value == null || value === "" || value === "~" || value === "null";
+const isRecord = (value: unknown): value is object =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+/** Keys in any letter case. A key with no value counts as absent, unless it is one of `bare`. */
+export function section<Shape extends z.ZodRawShape>(shape: Shape, bare = false) {
+  const known = Object.keys(shape).join(", ");
+  const tidy = (value: unknown) => {
+    if (!isRecord(value)) return isBlank(value) ? {} : value;
+    const entries = Object.entries(value).filter(([, each]) => bare || !isBlank(each));
+    return Object.fromEntries(entries.map(([key, each]) => [key.toLowerCase(), each]));
+  };
+  const error = (issue: z.core.$ZodRawIssue) =>
+    issue.code === "unrecognized_keys"
+      ? `unknown key "${issue.keys[0]}". The keys here are: ${known}`
+      : `expected keys and values. The keys here are: ${known}`;
+  return z.preprocess(tidy, z.strictObject(shape, { error }));
+}
+
+/** A list, or one value in its place. */
+export function list<Item extends z.ZodType>(item: Item) {
+  return z.preprocess(
+    (value) => (Array.isArray(value) ? value.filter((each) => !isBlank(each)) : [value]),
+    z.array(item),
+  );
+}
+
+export const text = z
+  .string({ error: 'expected text. If it holds ": " or starts with a bracket, put it in quotes' })
+  .trim();
+
+export function oneOf<const Values extends readonly [string, ...string[]]>(values: Values) {
+  const error = (issue: z.core.$ZodRawIssue) => `expected one of ${values.join(", ")}, not "${issue.input}"`;
+  return text.toLowerCase().pipe(z.enum(values, { error }));
+}
+
+export function number(expected: string, accept: (value: number) => boolean) {
+  const error = (issue: z.core.$ZodRawIssue) => `expected ${expected}, not ${JSON.stringify(issue.input)}`;
+  return z
+    .string({ error })
+    .refine((value) => /^\d+(\.\d+)?$/.test(value) && accept(Number(value)), { error })
+    .transform(Number);
+}
+
+export function whole(min: number, max: number) {
+  return number(`a whole number from ${min} to ${max}`, (n) => Number.isInteger(n) && n >= min && n <= max);
+}
+
+export const formatVersion = z
+  .literal("1", { error: "this fleet reads version 1. Upgrade fleet to open this file" })
+  .optional();
+
+/** Where the deepest part of a path that exists begins. */
+function offsetOf(document: Document, path: PropertyKey[]): number {
+  let node: unknown = document.contents;
+  let offset = 0;
+  for (const step of path) {
+    const named = (key: unknown) => isScalar(key) && String(key.value).toLowerCase() === String(step).toLowerCase();
+    const pair = isMap(node) ? node.items.find(({ key }) => named(key)) : undefined;
+    node = isSeq(node) ? node.items[Number(step)] : pair?.value;
+    offset = ((pair?.key ?? node) as { range?: number[] } | undefined)?.range?.[0] ?? offset;
+  }
+  return offset;
+}
+
+/** Parses YAML that begins on `firstLine` of `file`. An error names the file, the line and the cause. */
+export function parseYaml<Schema extends z.ZodType>(
+  source: string,
+  schema: Schema,
+  file: string,
+  firstLine = 1,
+): z.output<Schema> {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(source, { schema: "failsafe", lineCounter, prettyErrors: false });
+  const fail = (offset: number, cause: string) =>
+    usageError(
+      `${file}:${Math.max(1, lineCounter.linePos(offset).line) + firstLine - 1}: ${cause}\nFix that line, then run the command again.`,
+    );
+
+  const [problem] = [...document.errors, ...document.warnings];
+  if (problem) throw fail(problem.pos[0], `not valid YAML: ${problem.message}`);
+  let value: unknown;
+  try {
+    value = document.toJS();
+  } catch (error) {
+    throw fail(0, `not valid YAML: ${(error as Error).message}`);
+  }
+  const result = schema.safeParse(value);
+  const [issue] = result.error?.issues ?? [];
+  if (!issue) return result.data as z.output<Schema>;
+  const at = [...issue.path, ...(issue.code === "unrecognized_keys" ? issue.keys.slice(0, 1) : [])];
+  const key = issue.path.filter((step) => typeof step === "string").join(".");
+  throw fail(offsetOf(document, at), `${key && `${key}: `}${issue.message}`);
+}

@@ -1,0 +1,88 @@
+import type { Config } from "../config/config.ts";
+import { PROVIDER_OF, type ProviderName, type Providers } from "../config/providers.ts";
+import type { Rejection } from "../gateway/models.ts";
+import type { Caller, Ledger } from "../ledger/ledger.ts";
+import type { Member } from "../roles/team.ts";
+import { oneLine } from "../text.ts";
+
+/** Why agents may not start a run for now. With no end, it is for the user to lift. */
+export interface Hold {
+  reason: string;
+  until?: number;
+}
+
+/** A reason for a failed run that is not the task's fault. */
+export interface Excuse {
+  cause: "stopped" | "blocked";
+  reason: string;
+}
+
+const SHORTEST_PAUSE_MS = 5_000;
+const USUAL_PAUSE_MS = 60_000;
+
+function holdAfter({ provider, status, headers, body }: Rejection, variable: string | undefined): Hold | undefined {
+  if (status === 401 || status === 402 || (status === 429 && body.includes("insufficient_quota"))) {
+    return {
+      reason: `${provider} refused ${variable} (${status} ${oneLine(body, 160)}). Fix that, then restart the fleet`,
+    };
+  }
+  if (status !== 429) return undefined;
+  const reset = Number(headers["anthropic-ratelimit-unified-reset"]) * 1000 - Date.now();
+  const until =
+    Date.now() + Math.max(SHORTEST_PAUSE_MS, Number(headers["retry-after"]) * 1000 || reset || USUAL_PAUSE_MS);
+  return { reason: `${provider} is rate limited until ${new Date(until).toLocaleTimeString("en-GB")}`, until };
+}
+
+/** Whether money and the providers allow another model call. */
+export class Allowance {
+  private readonly holds = new Map<ProviderName, Hold>();
+  /** By claim, while its latest call is one that was turned down. */
+  private readonly turnedDown = new Map<string, Excuse & { hold?: [ProviderName, Hold] }>();
+
+  constructor(
+    private readonly budget: Config["budget"],
+    private readonly providers: Providers,
+    private readonly ledger: Ledger,
+  ) {}
+
+  holdOn({ cli }: Member): Hold | undefined {
+    if (!cli) return undefined;
+    const hold = cli.name === "command" ? undefined : this.holds.get(PROVIDER_OF[cli.name]);
+    const overDay = this.overDay();
+    return overDay ? { reason: overDay } : (hold?.until ?? Infinity) > Date.now() ? hold : undefined;
+  }
+
+  /** Why this call may not be made. */
+  refusal({ claim, task }: Caller): string | undefined {
+    const { task: cap } = this.budget;
+    const overTask = this.ledger.spent("task =", task) >= cap;
+    const reason = overTask
+      ? `task ${task} has used its budget of $${cap}. Raise budget.task, and restart the fleet`
+      : this.overDay();
+    if (reason) this.turnedDown.set(claim, { cause: overTask ? "blocked" : "stopped", reason });
+    return reason;
+  }
+
+  answered({ claim }: Caller, rejection?: Rejection): void {
+    const hold = rejection && holdAfter(rejection, this.providers[rejection.provider]?.variable);
+    if (hold) this.turnedDown.set(claim, { cause: "stopped", reason: hold.reason, hold: [rejection.provider, hold] });
+    else this.turnedDown.delete(claim);
+  }
+
+  /** To be asked once, when a run has ended. If a provider made it fail, that provider's agents wait. */
+  excuse(member: Member, claim: string, failed: boolean): Excuse | undefined {
+    const excuse = this.turnedDown.get(claim);
+    this.turnedDown.delete(claim);
+    // Nothing would hold a command back, so excusing it would make a loop with no bound.
+    if (!failed || (excuse?.hold && member.cli?.name === "command")) return undefined;
+    if (excuse?.hold) this.holds.set(...excuse.hold);
+    return excuse;
+  }
+
+  private overDay(): string | undefined {
+    const over = this.ledger.spent("at >=", new Date().setHours(0, 0, 0, 0)) >= this.budget.day;
+    return over
+      ? `today's budget of $${this.budget.day} is used up. Wait for midnight, or raise budget.day and restart the fleet`
+      : undefined;
+  }
+}

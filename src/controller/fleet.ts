@@ -1,0 +1,20 @@
+import type { Store } from "../board/store.ts";
+import type { Config } from "../config/config.ts";
+import type { Place } from "../config/place.ts";
+import type { Providers } from "../config/providers.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import type { ActivityLog } from "./activity-log.ts";
+import type { Allowance } from "./allowance.ts";
+import type { Network } from "./network.ts";
+
+/** What the parts of a running controller share. */
+export interface Fleet {
+  place: Place;
+  config: Config;
+  providers: Providers;
+  store: Store;
+  ledger: Ledger;
+  allowance: Allowance;
+  network: Network;
+  log: ActivityLog;
+}

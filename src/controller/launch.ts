@@ -1,0 +1,42 @@
+import { spawn } from "node:child_process";
+import { on } from "node:events";
+import { closeSync, mkdirSync, openSync } from "node:fs";
+import { dirname } from "node:path";
+import { createState } from "../config/place.ts";
+import { shipped } from "../shipped.ts";
+import { type Launch, type Reply, resultOf } from "./requests.ts";
+import { controllerGone, controllerLogPath } from "./socket.ts";
+
+/** Starts a controller in the background, and waits until it is up. False if one was running already. */
+export async function launch(order: Launch, progress: (line: string) => void): Promise<boolean> {
+  const logPath = controllerLogPath(order.place);
+  createState(order.place);
+  mkdirSync(dirname(logPath), { recursive: true });
+  const log = openSync(logPath, "a");
+  const child = spawn(process.execPath, [shipped("dist/controller.js"), JSON.stringify(order)], {
+    cwd: order.place.root,
+    detached: true,
+    stdio: ["ignore", log, log, "ipc"],
+  });
+  closeSync(log);
+  const exited = new Promise((resolve) => child.once("exit", resolve));
+  child.once("close", () => child.emit("message", undefined));
+
+  async function* replies(): AsyncGenerator<Reply> {
+    for await (const [reply] of on(child, "message")) {
+      if (!reply) return;
+      yield reply;
+    }
+  }
+  let running = false;
+  try {
+    const result = await resultOf<{ started: boolean }>(replies(), progress);
+    if (!result) throw controllerGone(order.place);
+    running = result.started && order.mode !== "collect";
+    return result.started;
+  } finally {
+    if (child.connected) child.disconnect();
+    if (running) child.unref();
+    else await exited;
+  }
+}

@@ -1,0 +1,53 @@
+import { Controller } from "./controller.ts";
+import { errorReply, type Launch, type Reply } from "./requests.ts";
+import { type Handler, listen } from "./socket.ts";
+import { becomeWriter, moveAsUser } from "./writer.ts";
+
+// The controller's process. The command that launched it listens on the IPC channel until the agents are up.
+
+const order: Launch = JSON.parse(process.argv[2] ?? "");
+
+const tell = (reply: Reply) =>
+  new Promise((sent) => (process.connected ? process.send?.(reply, sent) : sent(undefined)));
+
+/** A moment later, so that the last replies are written first. */
+const exit = (code: number) => void setTimeout(() => process.exit(code), 10);
+
+async function run(): Promise<void> {
+  const writer = await becomeWriter(order.place);
+  if (!writer) return tell({ result: { started: false } }).then(() => exit(0));
+  const controller = new Controller(order, writer);
+  const stop = () => controller.stop().finally(() => exit(0));
+  const quit = () => stop().catch(console.error);
+
+  const handle: Handler = async ({ name, params }, progress, gone) => {
+    switch (name) {
+      case "agents":
+        return { pid: process.pid, mode: order.mode, agents: controller.agents() };
+      case "move":
+        return moveAsUser(writer.store, params.move);
+      case "sync":
+        return { notes: await controller.sync(params.plan) };
+      case "wait":
+        return { holds: await controller.wait(params.project, progress, gone) };
+      case "stop":
+        return stop().then(() => ({}));
+    }
+  };
+  await listen(order.place, handle);
+  for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, quit);
+  // An interrupted `fleet start` takes its controller with it.
+  process.once("disconnect", quit);
+
+  try {
+    await controller.start((progress) => tell({ progress }));
+  } catch (error) {
+    await controller.stop().catch(console.error);
+    throw error;
+  }
+  process.off("disconnect", quit);
+  await tell({ result: { started: true } });
+  if (order.mode === "collect") exit(0);
+}
+
+run().catch((error) => tell(errorReply(error)).then(() => exit(1)));

@@ -1,0 +1,58 @@
+import type { UserMove } from "../board/moves.ts";
+import type { Place } from "../config/place.ts";
+import { EXIT, FleetError, messageOf } from "../errors.ts";
+import type { RuntimeName } from "../runtime/site.ts";
+
+// What a command and the controller say to each other. Both are the user's own processes.
+
+export interface Launch {
+  place: Place;
+  /** `verifiers` only checks what waits to be checked. `collect` only takes in what earlier agents left. */
+  mode: "team" | "verifiers" | "collect";
+  runtime: RuntimeName;
+}
+
+export interface AgentStatus {
+  name: string;
+  role: string;
+  state: "starting" | "idle" | "working" | "failed";
+  task?: number;
+  detail?: string;
+}
+
+export interface Made {
+  summary: string;
+  ids: number[];
+}
+
+export interface Requests {
+  agents: { params: object; result: { pid: number; mode: Launch["mode"]; agents: AgentStatus[] } };
+  move: { params: { move: UserMove }; result: Made };
+  /** Reads the briefs, the allow-list and the base branches again. Only with `plan` does a changed brief go to the planner. */
+  sync: { params: { plan: boolean }; result: { notes: string[] } };
+  /** Reports each move until nothing can move, or until `project` has no rebuild under way. */
+  wait: { params: { project?: string }; result: { holds: string[] } };
+  stop: { params: object; result: object };
+}
+
+export type Request = { [Name in keyof Requests]: { name: Name; params: Requests[Name]["params"] } }[keyof Requests];
+
+export type Reply = { progress: string } | { result: unknown } | { error: string; exitCode: number };
+
+export function errorReply(error: unknown): Reply {
+  if (!(error instanceof FleetError)) console.error(error);
+  return { error: messageOf(error), exitCode: error instanceof FleetError ? error.exitCode : EXIT.failed };
+}
+
+/** The result at the end of a run of replies. Undefined if they break off. */
+export async function resultOf<Result>(
+  replies: AsyncIterable<Reply>,
+  progress?: (line: string) => void,
+): Promise<Result | undefined> {
+  for await (const reply of replies) {
+    if ("result" in reply) return reply.result as Result;
+    if ("error" in reply) throw new FleetError(reply.error, reply.exitCode);
+    progress?.(reply.progress);
+  }
+  return undefined;
+}

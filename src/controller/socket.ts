@@ -1,0 +1,87 @@
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { connect, createServer, type Socket } from "node:net";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { createInterface } from "node:readline";
+import type { Place } from "../config/place.ts";
+import { FleetError } from "../errors.ts";
+import { readIfPresent, writeWhole } from "../files.ts";
+import { errorReply, type Reply, type Request, type Requests, resultOf } from "./requests.ts";
+
+// The controller's unix socket: one request as a line of JSON, then its replies, a line each.
+
+const addressPath = (place: Place) => join(place.state, "controller.json");
+
+export const controllerLogPath = (place: Place) => join(place.state, "logs/controller.log");
+
+export function controllerGone(place: Place): FleetError {
+  return new FleetError(
+    `the controller ended unexpectedly. Its log is ${controllerLogPath(place)}\nNo work is lost. To carry on, run: fleet start`,
+  );
+}
+
+async function* messagesOn<Message>(socket: Socket): AsyncGenerator<Message> {
+  try {
+    for await (const line of createInterface({ input: socket })) yield JSON.parse(line);
+  } catch {
+    // A broken connection is one that has ended.
+  }
+}
+
+async function reach(place: Place): Promise<Socket | undefined> {
+  const address = JSON.parse(readIfPresent(addressPath(place)) ?? "{}") as { socket?: string; state?: string };
+  // A copy of the repository has the original's address.
+  if (!address.socket || address.state !== place.state) return undefined;
+  const socket = connect(address.socket).on("error", () => {});
+  return once(socket, "connect").then(
+    () => socket,
+    () => undefined,
+  );
+}
+
+/** Undefined when no controller runs. */
+export async function ask<Name extends keyof Requests>(
+  place: Place,
+  name: Name,
+  params: Requests[Name]["params"],
+  progress?: (line: string) => void,
+): Promise<Requests[Name]["result"] | undefined> {
+  const socket = await reach(place);
+  if (!socket) return undefined;
+  const closed = new Promise((resolve) => socket.once("close", resolve));
+  socket.write(`${JSON.stringify({ name, params })}\n`);
+  try {
+    const result = await resultOf<Requests[Name]["result"]>(messagesOn(socket), progress);
+    if (!result && name !== "agents") throw controllerGone(place);
+    // The controller's exit is what closes this one, and frees the writer's lock.
+    if (name === "stop") await closed;
+    return result;
+  } finally {
+    socket.destroy();
+  }
+}
+
+export type Handler = (request: Request, progress: (line: string) => void, gone: AbortSignal) => Promise<unknown>;
+
+/** Listens in a folder that only the user can enter, at a path within the limit of about 100 bytes. */
+export async function listen(place: Place, handle: Handler): Promise<void> {
+  const socket = join(mkdtempSync(join(tmpdir().length < 70 ? tmpdir() : "/tmp", "fleet-")), "socket");
+  const server = createServer(async (client) => {
+    const send = (reply: Reply) => client.write(`${JSON.stringify(reply)}\n`);
+    const gone = new AbortController();
+    client.on("error", () => {}).once("close", () => gone.abort());
+    for await (const request of messagesOn<Request>(client)) {
+      handle(request, (progress) => send({ progress }), gone.signal).then(
+        (result) => send({ result }),
+        (error) => send(errorReply(error)),
+      );
+    }
+  });
+  await once(server.listen(socket), "listening");
+  writeWhole(addressPath(place), JSON.stringify({ pid: process.pid, socket, state: place.state }), 0o600);
+  process.once("exit", () => {
+    rmSync(addressPath(place), { force: true });
+    rmSync(dirname(socket), { recursive: true, force: true });
+  });
+}

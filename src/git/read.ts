@@ -1,0 +1,53 @@
+import { git, gitList, type Repo, runGit } from "./run.ts";
+
+/** A commit with its tree, which is what replays and checks are about. */
+export interface Point {
+  commit: string;
+  tree: string;
+}
+
+export async function resolve(repo: Repo, name: string): Promise<string | undefined> {
+  return (
+    (await git(repo, ["rev-parse", "--quiet", "--verify", "--end-of-options", name], { answers: [1] })) || undefined
+  );
+}
+
+export async function pointAt(repo: Repo, name: string): Promise<Point> {
+  const [commit = "", tree = ""] = (await git(repo, ["rev-parse", `${name}^{commit}`, `${name}^{tree}`])).split("\n");
+  return { commit, tree };
+}
+
+export function changedFiles(repo: Repo, from: string, to: string): Promise<string[]> {
+  return gitList(repo, ["diff-tree", "-r", "-z", "--name-only", from, to]);
+}
+
+export interface TreeEntry {
+  type: "blob" | "tree";
+  oid: string;
+  path: string;
+}
+
+export async function listTree(repo: Repo, commit: string): Promise<TreeEntry[]> {
+  return (await gitList(repo, ["ls-tree", "-r", "-t", "-z", commit])).map((line) => ({
+    type: line.startsWith("04") ? "tree" : "blob",
+    oid: line.slice(line.indexOf("\t") - 40, line.indexOf("\t")),
+    path: line.slice(line.indexOf("\t") + 1),
+  }));
+}
+
+/** Many blobs through one process. A name that leads to no blob inside the repository gives undefined. */
+export async function readBlobs(repo: Repo, names: string[]): Promise<(string | undefined)[]> {
+  const input = names.map((name) => `${name}\n`).join("");
+  const { stdout } = await runGit(repo, ["cat-file", "--batch", "--buffer", "--follow-symlinks"], { input });
+  let at = 0;
+  return names.map(() => {
+    const start = stdout.indexOf("\n", at) + 1;
+    const [size, type] = stdout
+      .toString("utf8", at, start - 1)
+      .split(" ")
+      .reverse();
+    const end = start + Number(size);
+    at = size === "missing" ? start : end + 1;
+    return size !== "missing" && type === "blob" ? stdout.toString("utf8", start, end) : undefined;
+  });
+}

@@ -1,0 +1,79 @@
+import { writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import * as z from "zod";
+import { resultSchema } from "../../link/results.ts";
+import { runCommand } from "../processes.ts";
+import { type Answer, type Invocation, parseJson } from "./adapter.ts";
+
+const Block = z.object({
+  type: z.string(),
+  text: z.string().optional(),
+  name: z.string().optional(),
+  input: z.record(z.string(), z.unknown()).optional(),
+});
+
+const Event = z.union([
+  z.object({ type: z.literal("assistant"), message: z.object({ content: z.array(Block) }) }),
+  z.object({ type: z.literal("system"), subtype: z.literal("api_retry"), error: z.unknown() }),
+  z.object({
+    type: z.literal("result"),
+    is_error: z.boolean(),
+    terminal_reason: z.string().optional(),
+    result: z.string().optional(),
+    errors: z.array(z.string()).optional(),
+    structured_output: z.unknown().optional(),
+  }),
+]);
+
+function describeBlock({ type, text = "", name, input = {} }: z.infer<typeof Block>): string {
+  if (type !== "tool_use") return text;
+  if (name === "StructuredOutput") return "";
+  return name === "Bash" ? `$ ${input.command}` : `${name} ${input.file_path ?? input.pattern ?? ""}`;
+}
+
+export async function runClaude(model: string, run: Invocation): Promise<Answer> {
+  const instructions = join(run.scratch, "instructions.md");
+  writeFileSync(instructions, run.instructions);
+  const answer: Omit<Answer, "finished"> = { error: "Claude Code ended with no result" };
+  const finished = await runCommand({
+    ...run,
+    argv: [
+      join(dirname(process.execPath), "claude"),
+      ...[
+        "-p",
+        "--output-format",
+        "stream-json",
+        "--verbose",
+        "--no-session-persistence",
+        "--dangerously-skip-permissions",
+      ],
+      // No settings, hooks, MCP servers, skills or CLAUDE.md from the workspace.
+      ...["--setting-sources", "", "--strict-mcp-config"],
+      ...["--tools", run.role === "developer" ? "Bash,Read,Edit,Write,Grep,Glob" : "Bash,Read,Grep,Glob"],
+      ...["--model", model, "--append-system-prompt-file", instructions, "--json-schema", resultSchema(run.role)],
+    ],
+    env: {
+      ...run.env,
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+      // An `@path` in a task or a diff would otherwise pull that file into the prompt.
+      CLAUDE_CODE_DISABLE_ATTACHMENTS: "1",
+      // Side calls to a shared small model would make a developer and a reviewer look like one model.
+      ANTHROPIC_DEFAULT_HAIKU_MODEL: model,
+    },
+    input: run.prompt,
+    onStderr: run.show,
+    onStdout(line) {
+      const event = parseJson(Event, line);
+      if (event?.type === "assistant") for (const block of event.message.content) run.show(describeBlock(block));
+      if (event?.type === "system") run.show(`retrying after an API error: ${event.error}`);
+      if (event?.type !== "result") return;
+      // An API failure has the subtype "success": only `is_error` tells.
+      answer.error = event.is_error
+        ? (event.errors?.join("\n") ?? event.result ?? `${event.terminal_reason}`)
+        : undefined;
+      answer.result = event.structured_output;
+      answer.text = event.result;
+    },
+  });
+  return { ...answer, finished };
+}

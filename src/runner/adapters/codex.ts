@@ -1,0 +1,85 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import * as z from "zod";
+import { resultSchema } from "../../link/results.ts";
+import { runCommand } from "../processes.ts";
+import { type Answer, type Invocation, parseJson } from "./adapter.ts";
+
+const completed = <Item extends z.ZodRawShape>(item: Item) =>
+  z.object({ type: z.literal("item.completed"), item: z.object(item) });
+
+const Event = z.union([
+  completed({ type: z.literal("agent_message"), text: z.string() }).transform(({ item }) => ({ said: item.text })),
+  completed({ changes: z.array(z.object({ path: z.string(), kind: z.string() })) }).transform(({ item }) => ({
+    did: item.changes.map(({ kind, path }) => `${kind} ${path}`).join(", "),
+  })),
+  z
+    .object({ type: z.literal("item.started"), item: z.object({ command: z.string() }) })
+    .transform(({ item }) => ({ did: `$ ${item.command}` })),
+  // Mostly notices of a retry. Only `turn.failed` or the exit code says that the run failed.
+  z.object({ type: z.literal("error"), message: z.string() }).transform(({ message }) => ({ did: message })),
+  z
+    .object({ type: z.literal("turn.failed"), error: z.object({ message: z.string() }) })
+    .transform(({ error }) => ({ failed: error.message })),
+]);
+
+/** JSON's escapes are TOML's, except that TOML also forbids a raw DEL. */
+const quote = (text: string) => JSON.stringify(text).replaceAll("\x7f", "\\u007f");
+
+function configFor({ env, instructions, cwd }: Invocation): string {
+  return `model_provider = "fleet"
+model_providers.fleet = { name = "fleet", base_url = ${quote(env.OPENAI_BASE_URL ?? "")}, env_key = "OPENAI_API_KEY", wire_api = "responses" }
+model_reasoning_effort = "medium"
+developer_instructions = ${quote(instructions)}
+check_for_update_on_startup = false
+analytics.enabled = false
+agents.enabled = false
+features = { plugins = false, hooks = false, unbounded_connection_retries = false }
+# The provider's own search would be a way round the egress proxy.
+web_search = "disabled"
+# No instructions, skills or config from the workspace.
+project_doc_max_bytes = 0
+skills.include_instructions = false
+projects.${quote(cwd)}.trust_level = "untrusted"
+`;
+}
+
+export async function runCodex(model: string, run: Invocation): Promise<Answer> {
+  const [home, schema] = [join(run.scratch, "codex"), join(run.scratch, "schema.json")];
+  mkdirSync(home);
+  writeFileSync(join(home, "config.toml"), configFor(run));
+  writeFileSync(schema, resultSchema(run.role));
+  const answer: Omit<Answer, "finished"> = {};
+  const finished = await runCommand({
+    ...run,
+    argv: [
+      process.execPath,
+      join(dirname(process.execPath), "codex"),
+      // Codex's own sandbox cannot start in a container, and the container is the sandbox.
+      ...[
+        "exec",
+        "--json",
+        "--strict-config",
+        "--dangerously-bypass-approvals-and-sandbox",
+        "--ephemeral",
+        "--ignore-rules",
+      ],
+      ...["--model", model, "--output-schema", schema, "-"],
+    ],
+    env: { ...run.env, CODEX_HOME: home },
+    input: run.prompt,
+    onStderr: run.show,
+    onStdout(line) {
+      const event = parseJson(Event, line);
+      if (!event) return;
+      if ("failed" in event) answer.error = event.failed;
+      else if ("did" in event) run.show(event.did);
+      else {
+        answer.text = event.said;
+        answer.result = parseJson(z.looseObject({}), event.said);
+        if (!answer.result) run.show(event.said);
+      }
+    },
+  });
+  return { ...answer, finished };
+}

@@ -1,0 +1,59 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Job } from "../link/protocol.ts";
+import type { Ports } from "./ports.ts";
+import { sealed } from "./processes.ts";
+import { removeAll } from "./workspace.ts";
+
+/** Where one job's commands run. */
+export interface Environment {
+  /** The workspace. */
+  cwd: string;
+  /** A folder outside the workspace that lasts for this job. */
+  scratch: string;
+  env: NodeJS.ProcessEnv;
+}
+
+async function networkVariables(job: Job, ports: Ports): Promise<NodeJS.ProcessEnv> {
+  if (!sealed) return {};
+  await Promise.allSettled(job.forwards.map((port) => ports.address(port)));
+  const proxy = await ports.address("proxy");
+  const lower = { http_proxy: proxy, https_proxy: proxy, no_proxy: "localhost,127.0.0.1,::1" };
+  const upper = Object.fromEntries(Object.entries(lower).map(([name, value]) => [name.toUpperCase(), value]));
+  return { ...lower, ...upper };
+}
+
+/** A fresh HOME and temporary folder. Only the package managers' download caches outlive a job. */
+export async function freshEnvironment(root: string, cwd: string, job: Job, ports: Ports): Promise<Environment> {
+  const scratch = join(root, "job");
+  const [home, temporary] = [join(scratch, "home"), join(scratch, "tmp")];
+  removeAll(scratch);
+  for (const folder of [home, temporary]) mkdirSync(folder, { recursive: true });
+  // A login shell, which Codex uses, resets PATH and would lose the image's toolchain.
+  writeFileSync(join(home, ".profile"), 'export PATH="$FLEET_PATH"\n');
+  if (job.registry) writeFileSync(join(home, ".npmrc"), `registry=${job.registry}\n`);
+  const path = job.env.PATH ?? [join(home, ".local/bin"), process.env.PATH, dirname(process.execPath)].join(":");
+  const env = {
+    ...process.env,
+    CI: "true",
+    TMPDIR: temporary,
+    npm_config_cache: join(root, "cache/npm"),
+    npm_config_update_notifier: "false",
+    PIP_CACHE_DIR: join(root, "cache/pip"),
+    ...job.env,
+    ...(await networkVariables(job, ports)),
+    HOME: home,
+    PATH: path,
+    FLEET_PATH: path,
+    FLEET_ROLE: job.role,
+    FLEET_TASK: job.task?.toString(),
+  };
+  return { cwd, scratch, env };
+}
+
+/** Points the providers' usual variables at the gateway. The keys are dummies: the host swaps in the real ones. */
+export async function modelVariables(job: Job, ports: Ports): Promise<NodeJS.ProcessEnv> {
+  const gateway = await ports.address("models");
+  const keys = Object.fromEntries(job.credentials.map((name) => [name, "fleet-dummy-key"]));
+  return { ...keys, ANTHROPIC_BASE_URL: `${gateway}/anthropic`, OPENAI_BASE_URL: `${gateway}/openai/v1` };
+}

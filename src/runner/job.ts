@@ -1,0 +1,118 @@
+import type { CheckResult, Job, Outcome } from "../link/protocol.ts";
+import { type Environment, freshEnvironment, modelVariables } from "./environment.ts";
+import type { Entry, Journal } from "./journal.ts";
+import { type Link, Refused, Unavailable } from "./link.ts";
+import type { Log } from "./log.ts";
+import type { Ports } from "./ports.ts";
+import { endLeftovers, runCommand } from "./processes.ts";
+import { failed, invoke } from "./run.ts";
+import type { Workspace } from "./workspace.ts";
+
+const AUTOSAVE_MS = 30_000;
+const PASSING_OUTPUT_LIMIT = 1_500;
+
+export interface Runner {
+  root: string;
+  link: Link;
+  log: Log;
+  ports: Ports;
+  journal: Journal;
+  workspace: Workspace;
+}
+
+async function check({ log }: Runner, job: Job, environment: Environment, command: string): Promise<CheckResult> {
+  log.say(`$ ${command}`);
+  const { exit, output } = await runCommand({
+    ...environment,
+    argv: ["sh", "-c", command],
+    timeoutMs: job.checkTimeoutMs,
+  });
+  if (exit === 0) return { command, exit, output: output.slice(-PASSING_OUTPUT_LIMIT) };
+  for (const line of output.trimEnd().split("\n").slice(-20)) log.activity(line);
+  log.say(`exit code ${exit}`);
+  return { command, exit, output };
+}
+
+/** Saves the working tree now and then until `run` is over, in case the whole container is lost. */
+async function withAutosave<T>({ workspace, log }: Runner, job: Job, parents: string[], run: Promise<T>): Promise<T> {
+  let saving: Promise<unknown> = Promise.resolve();
+  const save = () =>
+    workspace.save(job.claim, job.commit, parents).catch((error) => log.say(`autosave failed: ${error.message}`));
+  const timer = setInterval(() => {
+    saving = saving.then(save);
+  }, AUTOSAVE_MS);
+  try {
+    return await run;
+  } finally {
+    clearInterval(timer);
+    await saving;
+  }
+}
+
+async function perform(runner: Runner, job: Job, note: (progress: Partial<Entry>) => void): Promise<void> {
+  const { workspace, ports, log } = runner;
+  await workspace.checkOut(job);
+  const environment = await freshEnvironment(runner.root, workspace.dir, job, ports);
+  const setup = job.setup ? await check(runner, job, environment, job.setup) : undefined;
+
+  if (job.role === "verifier") {
+    const results: CheckResult[] = [];
+    for (const command of setup?.exit ? [] : job.checks) results.push(await check(runner, job, environment, command));
+    return note({ outcome: { type: "verifier", setup, results } });
+  }
+
+  const env = { ...environment.env, ...(await modelVariables(job, ports)) };
+  const think = async (prompt = job.run.prompt) =>
+    note({
+      outcome: await invoke(job.run.cli, {
+        ...environment,
+        ...job.run,
+        env,
+        prompt,
+        role: job.role,
+        show: log.activity,
+      }),
+    });
+  if (job.role === "reviewer") await workspace.restoreRules(job.base, job.commit);
+  if (job.role !== "developer") return think();
+
+  if (setup) await workspace.ignoreUntracked();
+  note({ parents: job.parents });
+  const trouble = setup?.exit
+    ? `\n\n## Setup fails\n\nIt must pass before the checks can run:\n\n${`$ ${setup.command}\n${setup.output}`.replace(/^/gm, "    ")}`
+    : "";
+  await withAutosave(runner, job, job.parents, think(job.run.prompt + trouble));
+}
+
+/** Pushes the work and reports how the job ended. Until that has been heard, the journal keeps both. */
+export async function handIn({ workspace, link, log, journal }: Runner, entry: Entry): Promise<void> {
+  const { claim, parents } = entry;
+  let { commit, outcome = { type: "interrupted" } as Outcome } = entry;
+  log.begin(entry.task);
+  if (parents) {
+    try {
+      await workspace.flattenNestedRepositories();
+      commit = await workspace.save(claim, commit, parents);
+    } catch (error) {
+      if (error instanceof Unavailable) throw error;
+      outcome = failed(`the work could not be saved: ${(error as Error).message}`);
+    }
+  }
+  await log.flush();
+  await link.call("report", { claim, commit, outcome }).catch((error) => {
+    if (!(error instanceof Refused)) throw error;
+    log.say(`the controller refused the result: ${error.message}`);
+  });
+  journal.clear();
+  log.begin(undefined);
+}
+
+export async function doJob(runner: Runner, job: Job): Promise<void> {
+  const entry: Entry = { claim: job.claim, task: job.task, commit: job.commit };
+  const note = (progress: Partial<Entry>) => runner.journal.write(Object.assign(entry, progress));
+  runner.log.begin(job.task);
+  runner.log.say(`starting: ${job.title}`);
+  await perform(runner, job, note).catch((error) => note({ outcome: failed(error) }));
+  endLeftovers();
+  await handIn(runner, entry);
+}

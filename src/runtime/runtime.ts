@@ -1,0 +1,24 @@
+import type { Duplex } from "node:stream";
+import type { Cli } from "../config/providers.ts";
+
+export interface Needs {
+  /** The user's base image. */
+  from: string;
+  clis: Cli[];
+  /** The registry to install the CLIs from. */
+  registry: Promise<string | undefined>;
+}
+
+/** Where agents run. A sandbox is one agent's container or folder, and outlives any runner in it. */
+export interface Runtime {
+  /** Gets ready to create sandboxes, and gives a fingerprint of what they are made from. */
+  prepare(needs: Needs, progress: (line: string) => void): Promise<string>;
+  /** The agents of this repository that have a sandbox. */
+  list(): Promise<string[]>;
+  create(agent: string, role: string): Promise<void>;
+  /** Starts a runner in the sandbox, and gives the link to it. Undefined when the sandbox is gone. */
+  connect(agent: string): Promise<Duplex | undefined>;
+  remove(agent: string): Promise<void>;
+  /** Tells the user how to get at a sandbox's files. */
+  rescue(agent: string): string;
+}

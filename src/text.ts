@@ -1,0 +1,28 @@
+import { createHash } from "node:crypto";
+import { stripVTControlCharacters } from "node:util";
+
+/** Text that a terminal shows and cannot obey: no escape sequences, controls or direction overrides. */
+export function inert(text: string): string {
+  return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "");
+}
+
+export function oneLine(text: string, limit = 200): string {
+  const line = inert(text.slice(0, limit * 8).replace(/\s+/g, " ")).trim();
+  return line.length > limit ? `${[...line].slice(0, limit - 1).join("")}…` : line;
+}
+
+export function indent(text: string, by = "  "): string {
+  return text.trimEnd().replace(/^(?=.)/gm, by);
+}
+
+export function lastLines(text: string, lines: number): string {
+  return text.trimEnd().split("\n").slice(-lines).join("\n");
+}
+
+export function count(n: number, noun: string): string {
+  return `${n} ${noun}${n === 1 ? "" : "s"}`;
+}
+
+export function fingerprint(...parts: unknown[]): string {
+  return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 16);
+}
