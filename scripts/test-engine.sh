@@ -30,8 +30,8 @@ start_daemon() {
   exit 1
 }
 
-# Two stand-ins: plain Debian, for a user's base image that has neither Node nor git, and Debian with
-# git and this machine's Node, under the name of fleet's default base image.
+# Two stand-ins, under the names of the public images: plain Debian, with neither Node nor git, and
+# Debian with git and the installed Node, for fleet's default base image.
 import_images() {
   local root=$dir/rootfs mirror node npm
   local path='ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin'
@@ -41,7 +41,7 @@ import_images() {
   rm -rf "$root"
   debootstrap --variant=minbase bookworm "$root" "$mirror" >"$dir/debootstrap.log"
   rm -f "$root"/var/cache/apt/archives/*.deb
-  tar -C "$root" -c . | docker import --change "$path" - fleet-test/no-node
+  tar -C "$root" -c . | docker import --change "$path" - debian:bookworm-slim
 
   node=$(readlink -f "$(command -v node)")
   npm=$(dirname "$(dirname "$(readlink -f "$(command -v npm)")")")
@@ -50,7 +50,7 @@ import_images() {
   cp "$node" "$root/node"
   cp -r "$npm" "$root/npm"
   cat >"$root/Dockerfile" <<'DOCKERFILE'
-FROM fleet-test/no-node
+FROM debian:bookworm-slim
 RUN apt-get update -qq && apt-get install -qq --no-install-recommends git ca-certificates procps >/dev/null && apt-get clean
 COPY node /usr/local/bin/node
 COPY npm /usr/local/lib/node_modules/npm
@@ -64,7 +64,7 @@ case ${1:-} in
 start)
   {
     answers || start_daemon
-    { has_image node:22-bookworm-slim && has_image fleet-test/no-node; } || import_images
+    { has_image node:22-bookworm-slim && has_image debian:bookworm-slim; } || import_images
   } >&2
   echo "export DOCKER_HOST=$DOCKER_HOST FLEET_BUILD_NETWORK=host"
   ;;

@@ -66,7 +66,8 @@ export function judgeCandidate(board: Board, project: Project, entries: Entry[],
   const failing = setupFailure(evidence) ? [] : failures(evidence).map((result) => result.command);
   const [first, ...rest] = entries.map((entry) => taskOf(board, entry.task));
   if (!first) {
-    const found = setupFailure(evidence) ? "setup fails" : `${count(failing.length, "check")} known red`;
+    const red = failing.length > 0 && `${count(failing.length, "check")} known red`;
+    const found = setupFailure(evidence) ? "setup fails" : red || (evidence.results.length > 0 ? "green" : "unchecked");
     return {
       summary: `check ${project.base}: ${found}`,
       projects: [withLine(project, { ...line, evidence, red: failing })],

@@ -38,11 +38,11 @@ async function staleness({ place, board, project: name }: Context): Promise<stri
 async function checkAgain({ place, project }: Context): Promise<void> {
   const runtime = readSite(place)?.runtime ?? "docker";
   if (await launch({ place, mode: "verifiers", runtime }, say)) {
-    await untilDone(place, ask(place, "wait", { project }, say));
+    await untilDone(place, ask(place, "wait", { project, thenStop: true }, say));
     return;
   }
   await ask(place, "sync", { plan: false });
-  await ask(place, "wait", { project }, say);
+  await ask(place, "wait", { project, thenStop: false }, say);
 }
 
 function nameUnfinished(context: Context): void {

@@ -61,6 +61,8 @@ export async function logs({ source, follow }: { source?: string; follow?: boole
   if (!follow) return;
 
   const { watch } = await import("chokidar");
+  if (process.stdout.destroyed) return;
+  process.stdout.once("error", () => process.exit());
   await new Promise((_, reject) => {
     const pump = new Pump(async () => {
       if (existsSync(path) && statSync(path).size < offset)

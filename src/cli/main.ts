@@ -118,9 +118,8 @@ function commands(cli: Argv): Argv {
 }
 
 process.stdout.on("error", (error) => {
-  // A reader such as `head` has seen enough.
-  if (codeOf(error) === "EPIPE") process.exit();
-  throw error;
+  // A reader such as `head` has seen enough. The command still finishes what it began.
+  if (codeOf(error) !== "EPIPE") throw error;
 });
 
 try {

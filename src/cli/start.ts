@@ -41,7 +41,7 @@ export async function start(options: { runtime: string; untilIdle?: boolean }): 
     return 0;
   }
 
-  const { holds = [] } = (await untilDone(place, ask(place, "wait", {}, say))) ?? {};
+  const { holds = [] } = (await untilDone(place, ask(place, "wait", { thenStop: true }, say))) ?? {};
   const after = await loadContext();
   const unfinished = [...after.board.tasks.values()].filter((task) => UNFINISHED.includes(task.state));
   const done = tasksOf(after).filter((task) => task.state === "done" && task.is.kind === "build");

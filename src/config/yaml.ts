@@ -8,13 +8,13 @@ const isBlank = (value: unknown) => value == null || value === "" || value === "
 const isRecord = (value: unknown): value is object =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
-/** Keys in any letter case. A key with no value counts as absent, unless it is one of `bare`. */
+/** Keys in any letter case. A known key with no value counts as absent, unless `bare` keys mean something. */
 export function section<Shape extends z.ZodRawShape>(shape: Shape, bare = false) {
   const known = Object.keys(shape).join(", ");
   const tidy = (value: unknown) => {
     if (!isRecord(value)) return isBlank(value) ? {} : value;
-    const entries = Object.entries(value).filter(([, each]) => bare || !isBlank(each));
-    return Object.fromEntries(entries.map(([key, each]) => [key.toLowerCase(), each]));
+    const entries = Object.entries(value).map(([key, each]) => [key.toLowerCase(), each]);
+    return Object.fromEntries(entries.filter(([key, each]) => bare || !isBlank(each) || !(key in shape)));
   };
   const error = (issue: z.core.$ZodRawIssue) =>
     issue.code === "unrecognized_keys"
@@ -77,7 +77,7 @@ export function parseYaml<Schema extends z.ZodType>(
   firstLine = 1,
 ): z.output<Schema> {
   const lineCounter = new LineCounter();
-  const document = parseDocument(source, { schema: "failsafe", lineCounter, prettyErrors: false });
+  const document = parseDocument(source, { schema: "failsafe", lineCounter, prettyErrors: false, logLevel: "error" });
   const fail = (offset: number, cause: string) =>
     usageError(
       `${file}:${Math.max(1, lineCounter.linePos(offset).line) + firstLine - 1}: ${cause}\nFix that line, then run the command again.`,

@@ -142,13 +142,13 @@ export class Controller {
   }
 
   /** Reports moves until nothing can move, or until a project's rebuild is over. Gives what holds agents back. */
-  async wait(project: string | undefined, progress: Progress, gone: AbortSignal): Promise<string[]> {
+  async wait(project: string | undefined, progress: Progress): Promise<string[]> {
     const { store } = this.fleet;
     const report = ({ by, changes }: MadeMove) => progress(`${by.padEnd(12)} ${oneLine(changes.summary)}`);
     const over = () => (project && !store.board.projects.get(project)?.rebuild) || this.idle();
     store.on("move", report);
     try {
-      while (!this.stopped && !gone.aborted) {
+      while (!this.stopped) {
         const change = new Promise<void>((resolve) => this.watchers.add(resolve));
         await this.syncing;
         await this.queue.rest();

@@ -29,7 +29,10 @@ async function run(): Promise<void> {
       case "sync":
         return { notes: await controller.sync(params.plan) };
       case "wait":
-        return { holds: await controller.wait(params.project, progress, gone) };
+        return controller
+          .wait(params.project, progress)
+          .then((holds) => ({ holds }))
+          .finally(() => params.thenStop && gone.aborted && quit());
       case "stop":
         return stop().then(() => ({}));
     }

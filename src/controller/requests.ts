@@ -30,8 +30,11 @@ export interface Requests {
   move: { params: { move: UserMove }; result: Made };
   /** Reads the briefs, the allow-list and the base branches again. Only with `plan` does a changed brief go to the planner. */
   sync: { params: { plan: boolean }; result: { notes: string[] } };
-  /** Reports each move until nothing can move, or until `project` has no rebuild under way. */
-  wait: { params: { project?: string }; result: { holds: string[] } };
+  /**
+   * Reports each move until nothing can move, or until `project` has no rebuild under way. A command that
+   * means to stop the fleet then says so with `thenStop`, and the controller does it if that command has died.
+   */
+  wait: { params: { project?: string; thenStop: boolean }; result: { holds: string[] } };
   stop: { params: object; result: object };
 }
 

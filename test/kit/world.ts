@@ -1,0 +1,228 @@
+import fc from "fast-check";
+import { applyChanges, emptyBoard, Refusal, tipOf } from "../../src/board/board.ts";
+import { judgedPoint, lockOf } from "../../src/board/claims.ts";
+import { nextStep } from "../../src/board/queue.ts";
+import { decide } from "../../src/board/rules.ts";
+
+// The board's rules with no git behind them. A tree here is just a name.
+
+const mind = (family, model = `${family}-1`) => ({ family, model });
+export const AGENTS = {
+  planner: { name: "planner-1", role: "planner", mind: mind("b") },
+  developer: { name: "developer-1", role: "developer", mind: mind("a") },
+  developer2: { name: "developer-2", role: "developer", mind: mind("a") },
+  commandDeveloper: { name: "developer-3", role: "developer", mind: mind("c"), declared: true },
+  verifier: { name: "verifier-1", role: "verifier" },
+  verifier2: { name: "verifier-2", role: "verifier" },
+  reviewer: { name: "reviewer-1", role: "reviewer", mind: mind("b") },
+  kindredReviewer: { name: "reviewer-2", role: "reviewer", mind: mind("a", "a-2") },
+};
+
+export const TERMS = { checks: ["lint", "test"], env: "", rig: "rig", independence: "family", rounds: 3 };
+
+export class World {
+  board = emptyBoard();
+  /** Every move that was made, with the board just before and after it. */
+  trace = [];
+  /** Every claim that there has been, for making late moves. */
+  claims = [];
+  private serial = 0;
+
+  constructor(terms = {}) {
+    this.make("user", { type: "open", project: "shop", base: "main" });
+    this.make("controller", { type: "terms", project: "shop", terms: { ...TERMS, ...terms } });
+    this.make("controller", { type: "rebase", project: "shop", base: this.point(), landed: [] });
+  }
+
+  get project() {
+    return this.board.projects.get("shop");
+  }
+
+  task(id) {
+    return this.board.tasks.get(id);
+  }
+
+  point() {
+    this.serial += 1;
+    return { commit: `commit-${this.serial}`, tree: `tree-${this.serial}` };
+  }
+
+  make(actor, move) {
+    const copy = () => ({ tasks: new Map(this.board.tasks), locks: new Map(this.board.locks), project: this.project });
+    const before = copy();
+    const changes = decide(this.board, actor, move);
+    applyChanges(this.board, changes);
+    if (changes.lock) this.claims.push({ agent: actor, lock: changes.lock });
+    this.trace.push({ actor, move, before, after: copy() });
+    return changes;
+  }
+
+  add(...tasks) {
+    this.make("user", {
+      type: "add",
+      project: "shop",
+      tasks: tasks.map((task) => ({ title: "A task", text: "", depends: [], checks: [], ...task })),
+    });
+  }
+
+  claim(agent) {
+    return this.make(agent, { type: "claim", claim: `claim-${++this.serial}` }).lock;
+  }
+
+  end(agent, ending, lock = lockOf(this.board, agent.name)) {
+    return this.make(agent, {
+      subject: lock.subject,
+      claim: lock.claim,
+      seen: agent.mind ? [agent.mind] : [],
+      ...ending,
+    });
+  }
+
+  /** How a claim ends when all goes well, but for the checks in `failing`. */
+  ending(lock, failing = []) {
+    const { commit } = judgedPoint(this.board, lock);
+    const results = lock.checks.map((command) => ({ command, exit: Number(failing.includes(command)), output: "" }));
+    return {
+      planner: { type: "plan", tasks: [{ key: "a", title: "Planned", text: "", depends: [], checks: [] }] },
+      developer: { type: "handoff", point: this.point(), summary: "", message: "" },
+      verifier: { type: "evidence", commit, results },
+      reviewer: { type: "verdict", commit, verdict: "pass", findings: [] },
+    }[lock.role];
+  }
+
+  /** Claims and finishes whatever is next for an agent, and gives what that was. */
+  work(agent, overrides = {}, failing = []) {
+    const lock = this.claim(agent);
+    this.end(agent, { ...this.ending(lock, failing), ...overrides });
+    return lock.subject;
+  }
+
+  /** One step of the merge queue. A change that started on the tip keeps its tree, as in git. */
+  advance(conflicts) {
+    const next = nextStep(this.board, this.project);
+    if (!next) return;
+    const onto = tipOf(next.line).commit;
+    if (next.step === "adopt") this.make("controller", { type: "adopt", project: "shop" });
+    else if (conflicts && next.tasks)
+      this.make("controller", { type: "conflict", task: next.tasks[0].is.id, onto, files: conflicts });
+    else {
+      const entries = (next.tasks ?? []).map(({ is, work }, at) => ({
+        task: is.id,
+        from: work.commit,
+        ...this.point(),
+        ...(at === 0 && work.start === onto && { tree: work.tree }),
+      }));
+      this.make("controller", { type: "propose", project: "shop", onto, entries });
+    }
+  }
+
+  /** Runs the merge queue until it rests. `failing` says which checks fail for the ids in a candidate. */
+  settle(failing = () => []) {
+    while (this.project.candidate || nextStep(this.board, this.project)) {
+      if (this.project.candidate)
+        this.work(AGENTS.verifier, {}, failing(this.project.candidate.entries.map((entry) => entry.task)));
+      else this.advance();
+    }
+    return this;
+  }
+}
+
+const agent = fc.constantFrom(...Object.values(AGENTS));
+const pick = fc.nat(1000);
+const failing = fc.oneof({ weight: 4, arbitrary: fc.constant([]) }, fc.subarray(["lint", "test", "own"]));
+const step = (weight, fields) => ({ weight, arbitrary: fc.record(fields) });
+const is = (name) => ({ is: fc.constant(name) });
+
+const steps = fc.array(
+  fc.oneof(
+    step(60, { ...is("work"), agent, failing, crossed: fc.integer({ min: 0, max: 14 }) }),
+    step(20, { ...is("queue"), conflict: fc.integer({ min: 0, max: 7 }) }),
+    step(5, { ...is("add"), depends: fc.array(pick, { maxLength: 2 }), checks: fc.subarray(["own", "test"]) }),
+    step(4, { ...is("judge"), agent, verdict: fc.constantFrom("changes", "changes", "escalate") }),
+    step(4, {
+      ...is("release"),
+      agent,
+      cause: fc.constantFrom("stopped", "failed", "checkpoint", "blocked"),
+      saves: fc.boolean(),
+    }),
+    step(8, {
+      ...is("forge"),
+      agent,
+      pick,
+      role: fc.constantFrom("planner", "developer", "verifier", "reviewer"),
+      ownName: fc.boolean(),
+    }),
+    step(2, { ...is("wrong commit"), agent }),
+    step(2, { ...is("overstep"), agent, pick, type: fc.constantFrom("drop", "retry", "adopt", "brief") }),
+    step(2, { ...is("jump the queue"), pick }),
+    step(2, { ...is("user"), pick, type: fc.constantFrom("drop", "retry", "retry", "retry") }),
+    step(1, { ...is("rebase"), pick }),
+    step(1, { ...is("brief"), pick }),
+  ),
+  { minLength: 150, maxLength: 400 },
+);
+
+function play(world, step) {
+  const { agent, pick } = step;
+  const lock = agent && lockOf(world.board, agent.name);
+  const task = (pick % world.board.tasks.size) + 1;
+  const finish = (overrides, failing) =>
+    lock ? world.end(agent, { ...world.ending(lock, failing), ...overrides }) : world.claim(agent);
+  switch (step.is) {
+    case "work":
+      return finish(step.crossed === 0 ? { seen: [mind("a"), mind("b")] } : {}, step.failing);
+    case "queue":
+      return world.advance(step.conflict === 0 ? ["file"] : undefined);
+    case "add":
+      return world.add({ depends: step.depends.map((n) => (n % world.board.tasks.size) + 1), checks: step.checks });
+    case "judge":
+      return finish({ verdict: step.verdict });
+    case "wrong commit":
+      return finish({ commit: "another" });
+    case "release":
+      return (
+        lock &&
+        world.end(agent, {
+          type: "release",
+          cause: step.cause,
+          reason: "",
+          saved: step.saves ? world.point() : undefined,
+        })
+      );
+    case "forge": {
+      const past = world.claims.at(-1 - (pick % 6));
+      return (
+        past && world.end(step.ownName ? past.agent : agent, world.ending({ ...past.lock, role: step.role }), past.lock)
+      );
+    }
+    case "overstep":
+      return world.make(agent, { type: step.type, task, project: "shop", brief: "mine" });
+    case "jump the queue": {
+      const onto = tipOf(world.project.rebuild ?? world.project.integration).commit;
+      const entries = [{ task, from: pick % 2 ? world.task(task).work?.commit : "another", ...world.point() }];
+      return world.make("controller", { type: "propose", project: "shop", onto, entries });
+    }
+    case "user":
+      return world.make("user", { type: step.type, task });
+    case "brief":
+      return world.make("controller", { type: "brief", project: "shop", brief: `brief ${pick}` });
+    case "rebase": {
+      const landed = (world.project.integration?.entries ?? []).slice(0, pick % 3).map((entry) => entry.task);
+      return world.make("user", { type: "rebase", project: "shop", base: world.point(), landed });
+    }
+  }
+}
+
+/** Worlds after a random run of moves, many of which the rules should refuse. */
+export const playedWorlds = fc.tuple(fc.constantFrom("family", "model"), steps).map(([independence, all]) => {
+  const world = new World({ independence });
+  world.add({}, {}, { depends: [1] });
+  for (const each of all) {
+    try {
+      play(world, each);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+    }
+  }
+  return world;
+});

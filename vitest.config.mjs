@@ -1,0 +1,18 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  plugins: [
+    {
+      name: "markdown-as-text",
+      transform: (text, path) => (path.endsWith(".md") ? `export default ${JSON.stringify(text)};` : undefined),
+    },
+  ],
+  test: {
+    include: ["test/**/*.test.ts"],
+    globalSetup: "test/kit/global-setup.ts",
+    maxWorkers: 3,
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    expect: { poll: { timeout: 60_000, interval: 100 } },
+  },
+});
