@@ -6,6 +6,7 @@ import { acceptPack, sendPack } from "../git/packs.ts";
 import { resolve } from "../git/read.ts";
 import { GitError } from "../git/run.ts";
 import type { Caller } from "../ledger/ledger.ts";
+import { asConnection } from "../link/bytes.ts";
 import type { Member } from "../roles/team.ts";
 import type { Fleet } from "./fleet.ts";
 import { providersOf } from "./jobs.ts";
@@ -60,7 +61,7 @@ export function streamsFor(fleet: Fleet, member: Member): Services["streams"] {
       refuseUnless(held(), "this agent holds no claim");
       accept();
       if (typeof to === "number") forwardPort(network, to, stream);
-      else servers[to].emit("connection", stream);
+      else servers[to].emit("connection", asConnection(stream));
     },
   };
 }

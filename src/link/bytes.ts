@@ -1,4 +1,4 @@
-import type { Duplex, Readable } from "node:stream";
+import { Duplex, type Readable } from "node:stream";
 
 export class TooLarge extends Error {}
 
@@ -10,7 +10,7 @@ export function readCapped(source: Readable, limit: number): Promise<Buffer> {
     source.on("data", (chunk: Buffer) => {
       size += chunk.length;
       if (size <= limit) chunks.push(chunk);
-      else if (chunks.splice(0).length > 0 || size === chunk.length) reject(new TooLarge(`more than ${limit} bytes`));
+      else reject(new TooLarge(`more than ${limit} bytes`));
     });
     source.once("end", () => resolve(Buffer.concat(chunks)));
     source.once("error", reject);
@@ -30,4 +30,23 @@ export function splice(a: Duplex, b: Duplex): void {
       to.end().resume();
     });
   }
+}
+
+/**
+ * An HTTP/2 stream as a connection for an HTTP/1 server. Such a server ends a batch of writes with an empty one,
+ * and given that, Node 20 frees the batch early and sends whatever then lies in that memory.
+ */
+export function asConnection(stream: Duplex): Duplex {
+  const connection = new Duplex({
+    read: () => stream.resume(),
+    write: (chunk: Buffer, _, done) => (chunk.length > 0 ? stream.write(chunk, done) : done()),
+    final: (done) => stream.end(done),
+    destroy(error, done) {
+      stream.end().resume();
+      done(error);
+    },
+  });
+  stream.on("data", (chunk) => connection.destroyed || connection.push(chunk) || stream.pause());
+  stream.once("end", () => connection.push(null)).once("close", () => connection.destroy());
+  return connection;
 }

@@ -21,7 +21,7 @@ async function registryWithOnePackage() {
   const url = await serve(
     createServer((request, response) => {
       const versions = { "1.0.0": { name: "tiny", version: "1.0.0", dist: { integrity, tarball: `${url}/tiny.tgz` } } };
-      response.end(request.url === "/tiny.tgz" ? tarball : JSON.stringify({ name: "tiny", versions }));
+      response.end({ "/tiny.tgz": tarball, "/tiny": JSON.stringify({ name: "tiny", versions }) }[request.url] ?? "{}");
     }),
   );
   const manifest = { name: "app", dependencies: { tiny: "1.0.0" } };

@@ -1,0 +1,142 @@
+// Times fleet's own work, with scripted agents that answer at once. Needs a Docker engine: see docs/performance.md.
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpus, tmpdir, totalmem } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { stringify } from "yaml";
+
+const FLEET = fileURLToPath(new URL("../dist/fleet.js", import.meta.url));
+const ROUNDS = 3;
+
+const { PATH, DOCKER_HOST, NODE_EXTRA_CA_CERTS, FLEET_BUILD_NETWORK } = process.env;
+if (!DOCKER_HOST) {
+  console.error("The benchmark uses the engine that DOCKER_HOST names, and it is not set. See docs/development.md.");
+  process.exit(2);
+}
+const HOME = mkdtempSync(join(tmpdir(), "fleet-bench-"));
+const env = { PATH, DOCKER_HOST, NODE_EXTRA_CA_CERTS, FLEET_BUILD_NETWORK, HOME, GIT_CONFIG_NOSYSTEM: "1" };
+
+function seconds(action) {
+  const start = performance.now();
+  action();
+  return (performance.now() - start) / 1000;
+}
+
+const percentile = (values, p) => values.toSorted((a, b) => a - b)[Math.ceil(values.length * p) - 1];
+const median = (times, measure) => percentile(Array.from({ length: times }, measure), 0.5);
+const report = (name, value) => console.log(`${name.padEnd(72)} ${value}`);
+const ms = (value) => `${Math.round(value)} ms`;
+
+const DEVELOPER = 'echo "$FLEET_TASK" > "file-$FLEET_TASK.txt"';
+const REVIEWER = `echo '{"verdict":"pass"}' > "$FLEET_RESULT"`;
+
+/** A new repository with a project of `count` one-file tasks. */
+function project(count, { developers = 8, chained = false, wrap = (_stage, line) => line } = {}) {
+  const cwd = mkdtempSync(join(HOME, "repo-"));
+  const run = (command, ...args) => execFileSync(command, args, { cwd, env, encoding: "utf8", maxBuffer: 2 ** 28 });
+  const fleet = (...args) => run(process.execPath, FLEET, ...args);
+  run("git", "init", "--quiet", "--initial-branch=main");
+  run("git", "config", "user.name", "Benchmark");
+  run("git", "config", "user.email", "benchmark@example.com");
+  run("git", "commit", "--quiet", "--allow-empty", "--message=Start");
+  fleet("new", "bench");
+  const roles = {
+    developer: { agent: "command", run: wrap("build", DEVELOPER), count: developers },
+    reviewer: { agent: "command", run: wrap("review", REVIEWER) },
+  };
+  writeFileSync(join(cwd, ".fleet/config.yaml"), stringify({ checks: [wrap("verify", "true")], roles }));
+  mkdirSync(join(cwd, ".git/tasks"));
+  const files = Array.from({ length: count }, (_, at) => {
+    const file = join(".git/tasks", `${at}.md`);
+    writeFileSync(join(cwd, file), `---\ndepends: [${chained && at > 0 ? at : ""}]\n---\n# Write file ${at + 1}\n`);
+    return file;
+  });
+  if (count > 0) fleet("task", "add", ...files);
+  return { cwd, run, fleet };
+}
+
+function activity({ cwd }) {
+  return readFileSync(join(cwd, ".git/fleet/logs/activity.jsonl"), "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+}
+
+function throughput(count) {
+  const repo = project(count);
+  const began = Date.now();
+  const whole = seconds(() => repo.fleet("start", "--until-idle"));
+  const merged = (activity(repo).findLast(({ text }) => text.startsWith("merge ")).at - began) / 1000;
+  const close = seconds(() => repo.fleet("close", "--yes"));
+  const landed = repo.run("git", "ls-files").trim().split("\n").length;
+  if (landed !== count) throw new Error(`${landed} of ${count} tasks landed`);
+  return { merged, whole, close };
+}
+
+/** In a chain, each stage finds the next one's agent idle. Every stage prints the time, as all that it does beside its work. */
+function handOffs(count) {
+  const wrap = (stage, line) => `${line}; echo "${stage} $(date +%s%3N)"`;
+  const repo = project(count, { developers: 1, chained: true, wrap });
+  repo.fleet("start", "--until-idle");
+  const lines = activity(repo);
+  const stamps = Array.from({ length: count }, (_, at) => {
+    const { evidence } = JSON.parse(repo.fleet("task", "show", String(at + 1), "--json"));
+    const texts = [
+      evidence.results[0].output,
+      ...lines.filter(({ tasks }) => tasks.includes(at + 1)).map(({ text }) => text),
+    ];
+    return ["build", "verify", "review"].map((stage) =>
+      Number(texts.join("\n").match(new RegExp(`^${stage} (\\d+)$`, "m"))[1]),
+    );
+  }).flat();
+  return stamps.slice(1).map((stamp, at) => stamp - stamps[at]);
+}
+
+function execTime() {
+  const repo = project(0, { developers: 1 });
+  repo.fleet("start");
+  try {
+    const { owner } = JSON.parse(readFileSync(join(repo.cwd, ".git/fleet/runtime.json"), "utf8"));
+    return 1000 * median(9, () => seconds(() => repo.run("docker", "exec", `fleet-${owner}-verifier-1`, "true")));
+  } finally {
+    repo.fleet("stop");
+  }
+}
+
+function readCommands(count) {
+  const { fleet } = project(count);
+  for (const command of ["status", "task list", "task show 1"]) {
+    report(`fleet ${command}, ${count} tasks`, ms(1000 * median(5, () => seconds(() => fleet(...command.split(" "))))));
+  }
+}
+
+try {
+  console.log(`${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB, Node ${process.version}`);
+  const exec = execTime(); // This also builds the image.
+
+  for (const count of [32, 200]) {
+    const rounds = Array.from({ length: count > 32 ? 1 : ROUNDS }, () => throughput(count));
+    const middle = (name) =>
+      `${percentile(
+        rounds.map((round) => round[name]),
+        0.5,
+      ).toFixed(2)} s`;
+    report(`${count} one-file tasks, 8 developers, Docker: from \`fleet start\` to merged`, middle("merged"));
+    report("  the same until the containers are removed and the command returns", middle("whole"));
+    report("  fleet close", middle("close"));
+  }
+
+  const gaps = handOffs(20);
+  report("Hand-off latency, agents idle: median", ms(percentile(gaps, 0.5)));
+  report("  95th percentile", ms(percentile(gaps, 0.95)));
+  report("  one `docker exec true`, for scale", ms(exec));
+
+  for (const count of [20, 2000]) readCommands(count);
+  report(
+    "  `node -e 0`, for scale",
+    ms(1000 * median(5, () => seconds(() => execFileSync(process.execPath, ["-e", "0"], { env })))),
+  );
+} finally {
+  rmSync(HOME, { recursive: true, force: true });
+}
