@@ -1,4 +1,4 @@
-import { chmodSync, rmSync } from "node:fs";
+import { chmodSync, readFileSync, rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
@@ -6,6 +6,13 @@ process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 rmSync("dist", { recursive: true, force: true });
 
 const common = { bundle: true, platform: "node", target: "node20", logLevel: "warning" };
+
+/** dockerode's ssh client and BuildKit session go unused, are slow to load, and need a compiler to install. */
+const withoutSshAndBuildKit = {
+  name: "without-ssh-and-buildkit",
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /docker(-modem|ode).lib.(ssh|session|buildkit)\.js$/ }, () => ({ contents: "" })),
+};
 
 await Promise.all([
   // Bundled for start-up time, and split so that a command loads only its own code.
@@ -15,9 +22,9 @@ await Promise.all([
     outdir: "dist",
     format: "esm",
     splitting: true,
+    plugins: [withoutSshAndBuildKit],
     loader: { ".md": "text" },
-    // These two load native code.
-    external: ["dockerode", "libsql"],
+    external: Object.keys(JSON.parse(readFileSync("package.json", "utf8")).dependencies),
     // Bundled CommonJS libraries need a `require`.
     banner: {
       js: 'import { createRequire as requireFrom } from "node:module";\nconst require = requireFrom(import.meta.url);',
