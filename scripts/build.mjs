@@ -1,11 +1,11 @@
-import { chmodSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 rmSync("dist", { recursive: true, force: true });
 
-const common = { bundle: true, platform: "node", target: "node20", logLevel: "warning" };
+const common = { bundle: true, platform: "node", target: "node20", logLevel: "warning", metafile: true };
 
 /** dockerode's ssh client and BuildKit session go unused, are slow to load, and need a compiler to install. */
 const withoutSshAndBuildKit = {
@@ -14,7 +14,7 @@ const withoutSshAndBuildKit = {
     bundler.onLoad({ filter: /docker(-modem|ode).lib.(ssh|session|buildkit)\.js$/ }, () => ({ contents: "" })),
 };
 
-await Promise.all([
+const bundles = await Promise.all([
   // Bundled for start-up time, and split so that a command loads only its own code.
   build({
     ...common,
@@ -34,3 +34,13 @@ await Promise.all([
   build({ ...common, entryPoints: ["src/demo/scripted-agent.ts"], outfile: "dist/scripted-agent.js", format: "esm" }),
 ]);
 chmodSync("dist/fleet.js", 0o755);
+
+// The bundles hold other people's code, whose licences must travel with it.
+const inputs = bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+const libraries = new Set(inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
+const notices = [...libraries].sort().map((folder) => {
+  const { name, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+  const files = readdirSync(folder).filter((file) => /^licen[sc]e/i.test(file));
+  return [`${name} (${license})`, ...files.map((file) => readFileSync(`${folder}/${file}`, "utf8"))].join("\n\n");
+});
+writeFileSync("dist/LICENSES.txt", notices.join(`\n${"-".repeat(80)}\n`));

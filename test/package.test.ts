@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, readdirSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { CHECKOUT, engine, repository, run, writeFiles } from "./kit/repository.ts";
+import { CHECKOUT, engine, repository, run } from "./kit/repository.ts";
 
 const local = (command, ...args) => execFileSync(command, args, { cwd: CHECKOUT, encoding: "utf8" }).trim();
 
@@ -31,6 +31,13 @@ async function succeed({ env }, cwd, command, ...args) {
   return stdout;
 }
 
+async function installAndDemo(repo, from) {
+  await succeed(repo, repo.home, "npm", "install", "--global", "--prefix", join(repo.home, "prefix"), from);
+  rmSync(repo.dir, { recursive: true });
+  mkdirSync(repo.dir);
+  return succeed(repo, repo.home, join(repo.home, "prefix/bin/fleet"), "demo");
+}
+
 function expectDemo(output, runtime) {
   expect(output).toContain("agents in this demo are scripted");
   expect(output).toContain(`Runtime: ${runtime}`);
@@ -48,20 +55,13 @@ test("the package from `npm pack` runs the demo outside the checkout, in Docker 
   timeout: 400_000,
 }, async () => {
   const repo = copyOfSource(Boolean(engine));
-  symlinkSync(join(CHECKOUT, "node_modules"), join(repo.dir, "node_modules"));
+  await succeed(repo, repo.dir, "npm", "ci", "--ignore-scripts");
   await succeed(repo, repo.dir, "npm", "pack", "--pack-destination", repo.home);
   const tarball = readdirSync(repo.home).find((name) => name.endsWith(".tgz"));
-  await succeed(repo, repo.home, "npm", "install", "--global", "--prefix", "prefix", `./${tarball}`);
-  expectDemo(await succeed(repo, repo.home, join(repo.home, "prefix/bin/fleet"), "demo"), engine ? "Docker" : "local");
+  expectDemo(await installAndDemo(repo, `./${tarball}`), engine ? "Docker" : "local");
 });
 
 test("an install from a git URL runs the demo outside the checkout, with no engine", { timeout: 400_000 }, async () => {
   const repo = copyOfSource(false);
-  const app = join(repo.home, "app");
-  writeFiles(app, { "package.json": "{}" });
-  await succeed(repo, app, "npm", "install", `git+file://${repo.dir}`);
-  expectDemo(
-    await succeed(repo, app, join(app, "node_modules/.bin/fleet"), "demo"),
-    "local, because no Docker engine answers",
-  );
+  expectDemo(await installAndDemo(repo, `git+file://${repo.dir}`), "local, because no Docker engine answers");
 });
