@@ -18,6 +18,9 @@ export function add(board: Board, move: MoveOf<"add">): Changes {
   return { summary: `add ${count(tasks.length, "task")}`, tasks };
 }
 
+/** Saving a brief with other spacing is no reason to pay for another plan. */
+export const briefPrint = (text: string) => fingerprint(text.normalize().split(/\s+/));
+
 export function brief(board: Board, move: MoveOf<"brief">): Changes {
   const project = projectOf(board, move.project);
   const wanted = { title: `Plan ${project.name}`, text: move.brief, depends: [], checks: [] };
@@ -26,7 +29,7 @@ export function brief(board: Board, move: MoveOf<"brief">): Changes {
   );
   return {
     summary: `take the brief of ${project.name}`,
-    projects: [{ ...project, planned: fingerprint(move.brief) }],
+    projects: [{ ...project, planned: briefPrint(move.brief) }],
     tasks: [
       ...outdated.map((task): Task => ({ ...task, state: "dropped", blocked: undefined })),
       ...createTasks(board, project.name, "plan", [wanted]),

@@ -77,7 +77,9 @@ export function parseYaml<Schema extends z.ZodType>(
   firstLine = 1,
 ): z.output<Schema> {
   const lineCounter = new LineCounter();
-  const document = parseDocument(source, { schema: "failsafe", lineCounter, prettyErrors: false, logLevel: "error" });
+  // A lone CR would make the whole file one comment, and text copied from a web page has no-break spaces.
+  const tidied = source.replace(/\r\n?/g, "\n").replaceAll("\u00a0", " ");
+  const document = parseDocument(tidied, { schema: "failsafe", lineCounter, prettyErrors: false, logLevel: "error" });
   const fail = (offset: number, cause: string) =>
     usageError(
       `${file}:${Math.max(1, lineCounter.linePos(offset).line) + firstLine - 1}: ${cause}\nFix that line, then run the command again.`,

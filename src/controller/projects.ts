@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { growingLine, projectOf, tasksIn, UNFINISHED } from "../board/board.ts";
 import { setupFailure } from "../board/checks.ts";
+import { briefPrint } from "../board/steering.ts";
 import type { Terms } from "../board/types.ts";
 import { briefFile, readBrief } from "../config/briefs.ts";
 import type { Config } from "../config/config.ts";
@@ -50,7 +51,7 @@ export async function syncProjects(fleet: Fleet, team: Team, image: string, plan
     }
 
     if (!planning) continue;
-    if (brief?.text && fingerprint(brief.text) !== project().planned) {
+    if (brief?.text && briefPrint(brief.text) !== project().planned) {
       if (hasPlanner) await store.move("controller", { type: "brief", project: name, brief: brief.text });
       else notes.push(`${briefFile(name)} is not planned: the team has no planner.`);
     } else if (!busy.has(name)) {

@@ -85,6 +85,11 @@ test("a task with no heading keeps its first line in the text", () => {
   });
 });
 
+test.for(["\r\n", "\r"])("a config with the line ending %j and no-break spaces reads like a clean one", (newline) => {
+  const source = "# Ours\nsetup: npm ci\nchecks: [npm test]\n";
+  expect(parseConfig(source.replaceAll("\n", newline).replaceAll(" ", "\u00a0"))).toEqual(parseConfig(source));
+});
+
 test("values in the config stay as they were typed", () => {
   expect(parseConfig("Checks: [true]\nsetup:\nenv: { VERSION: 1.10, ON: yes }\nroles:\n  Developer:\n")).toMatchObject({
     checks: ["true"],
