@@ -26,3 +26,13 @@ export function count(n: number, noun: string): string {
 export function fingerprint(...parts: unknown[]): string {
   return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 16);
 }
+
+/** Letters and digits of any script, joined by hyphens: safe in a file name and in a ref name. */
+export function slugOf(text: string): string {
+  const words =
+    text
+      .normalize()
+      .toLowerCase()
+      .match(/[\p{L}\p{M}\p{N}_]+/gu) ?? [];
+  return [...words.join("-")].slice(0, 48).join("").replace(/-$/, "");
+}

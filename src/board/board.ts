@@ -2,10 +2,12 @@ import {
   type Board,
   type Changes,
   type Line,
+  type Lock,
   type Point,
   type Project,
   STATES,
   type State,
+  type Subject,
   type Task,
 } from "./types.ts";
 
@@ -18,7 +20,7 @@ export function refuseUnless(allowed: unknown, reason: string): asserts allowed 
 
 export function emptyBoard(): Board {
   const folders = Object.fromEntries(STATES.map((state) => [state, new Set()])) as Board["folders"];
-  return { projects: new Map(), tasks: new Map(), locks: new Map(), folders };
+  return { projects: new Map(), tasks: new Map(), locks: new Map(), folders, served: new Map() };
 }
 
 export function applyChanges(board: Board, changes: Omit<Changes, "summary">): void {
@@ -32,6 +34,14 @@ export function applyChanges(board: Board, changes: Omit<Changes, "summary">): v
   for (const subject of changes.unlock ?? []) board.locks.delete(subject);
   if (changes.lock) board.locks.set(changes.lock.subject, changes.lock);
 }
+
+export function noteClaim(board: Board, { role, subject }: Lock): void {
+  const name = projectNameOf(board, subject);
+  board.served.set(role, [...(board.served.get(role) ?? []).filter((other) => other !== name), name]);
+}
+
+export const projectNameOf = (board: Board, subject: Subject) =>
+  typeof subject === "number" ? taskOf(board, subject).is.project : subject;
 
 export function taskOf(board: Board, id: number): Task {
   const task = board.tasks.get(id);
@@ -67,5 +77,11 @@ export function growingLine(project: Project): Line | undefined {
 export function settledLine(project: Project): Line | undefined {
   return project.rebuild ? undefined : project.integration;
 }
+
+export function holds(line: Line, commit: string | undefined): boolean {
+  return line.base.commit === commit || line.entries.findLast((entry) => entry.commit === commit) !== undefined;
+}
+
+export const isBuilt = (task: Task) => task.state === "done" && task.is.kind === "build";
 
 export const padId = (id: number) => String(id).padStart(4, "0");

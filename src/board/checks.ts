@@ -1,5 +1,6 @@
+import picomatch from "picomatch";
 import { taskOf } from "./board.ts";
-import type { Board, CheckResult, Entry, Evidence, Line, Mind, Project, Task, Terms } from "./types.ts";
+import type { Board, CheckResult, Entry, Evidence, Line, Mind, Point, Project, Task, Terms } from "./types.ts";
 
 /** What to run on a commit, and which of those may fail without holding it back. */
 export interface Exam {
@@ -7,12 +8,34 @@ export interface Exam {
   excused: string[];
 }
 
-/** The project's checks, then those of every task that the commit holds. A task's own checks always bind. */
-function examOf(project: Project, tasks: Task[], red: string[]): Exam {
-  const own = new Set(tasks.flatMap((task) => task.is.checks));
+const FILES_KEPT = 1_000;
+
+export const keptFiles = (files: string[]) => (files.length <= FILES_KEPT ? files : undefined);
+
+function touches(task: Task, patterns: string[]): boolean {
+  const matches = picomatch(
+    patterns.flatMap((pattern) => [pattern, `${pattern}/**`]),
+    { dot: true },
+  );
+  return task.work?.files?.some((file) => matches(file)) ?? true;
+}
+
+/**
+ * The project's checks, then those of every task that the commit holds, which always bind. A check that names
+ * paths is left out unless one of the `changing` tasks touches them.
+ */
+function examOf({ terms, cured = [] }: Project, held: Task[], red: string[], changing?: Task[]): Exam {
+  const own = new Set(held.flatMap((task) => task.is.checks));
+  const due = (terms?.checks ?? []).filter((command) => {
+    const paths = terms && Object.hasOwn(terms.paths, command) && terms.paths[command];
+    return !paths || !changing || changing.some((task) => touches(task, paths));
+  });
+  const ids = new Set(held.map((task) => task.is.id));
+  const isCured = (command: string) =>
+    cured.some((cure) => cure.command === command && cure.by.every((id) => ids.has(id)));
   return {
-    checks: [...new Set([...(project.terms?.checks ?? []), ...own])],
-    excused: red.filter((command) => !own.has(command)),
+    checks: [...new Set([...due, ...own])],
+    excused: red.filter((command) => !own.has(command) && !isCured(command)),
   };
 }
 
@@ -20,12 +43,55 @@ const tasksOf = (board: Board, entries: Entry[]) => entries.map((entry) => taskO
 
 export function examOfTask(board: Board, project: Project, task: Task): Exam {
   const { entries = [], red = [] } = project.integration ?? {};
-  const beneath = entries.slice(0, entries.findIndex((entry) => entry.commit === task.work?.start) + 1);
-  return examOf(project, [...tasksOf(board, beneath), task], [...red, ...(task.work?.red ?? [])]);
+  const beneath = entries.slice(0, entries.findLastIndex((entry) => entry.commit === task.work?.start) + 1);
+  return examOf(project, [...tasksOf(board, beneath), task], [...red, ...(task.work?.red ?? [])], [task]);
 }
 
+/** With no entries it is the bare base, which gets every check. */
 export function examOfCandidate(board: Board, project: Project, line: Line, entries: Entry[]): Exam {
-  return examOf(project, tasksOf(board, [...line.entries, ...entries]), line.red);
+  const changing = entries.length > 0 ? tasksOf(board, entries) : undefined;
+  return examOf(project, tasksOf(board, [...line.entries, ...entries]), line.red, changing);
+}
+
+/** Every check. A subset may lack the task that fixed a check which is red on the base. */
+export function examOfTrial(board: Board, project: Project, line: Line, entries: Entry[]): Exam {
+  const red = entries.length < line.entries.length && line.baseEvidence ? redIn(line.baseEvidence) : line.red;
+  return examOf(project, tasksOf(board, entries), red);
+}
+
+export function passes(evidence: Evidence | undefined, command: string): boolean {
+  return evidence?.results.some((result) => result.command === command && result.exit === 0) ?? false;
+}
+
+/** The checks that failed. When setup fails, none has run. */
+export function redIn({ results }: Evidence): string[] {
+  return results.filter(({ exit }) => exit !== 0).map(({ command }) => command);
+}
+
+/** Passing evidence that the board already holds for this tree, these checks and this rig. */
+export function reusableEvidence(
+  board: Board,
+  project: Project,
+  tip: Point,
+  entries: Entry[],
+  exam: Exam,
+): Evidence | undefined {
+  const { terms: { rig = "", setup } = {}, integration, trial } = project;
+  if (exam.checks.length === 0 && !setup) return { ...tip, rig, results: [] };
+  const known = [
+    integration?.evidence,
+    integration?.baseEvidence,
+    trial?.evidence,
+    ...tasksOf(board, entries).map((task) => task.evidence),
+  ];
+  const same = known.find(
+    (evidence) =>
+      evidence?.tree === tip.tree &&
+      evidence.rig === rig &&
+      covers(evidence, exam.checks) &&
+      failures(evidence, exam.excused).length === 0,
+  );
+  return same && { ...same, ...tip, results: same.results.filter(({ command }) => exam.checks.includes(command)) };
 }
 
 export function setupFailure(evidence: Pick<Evidence, "setup"> | undefined): CheckResult | undefined {

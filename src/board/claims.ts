@@ -1,12 +1,22 @@
 import { count } from "../text.ts";
-import { growingLine, projectOf, Refusal, refuseUnless, taskOf, tipOf } from "./board.ts";
-import { covers, describeMinds, examOfCandidate, examOfTask, failures, independent, setupFailure } from "./checks.ts";
+import { growingLine, projectNameOf, projectOf, Refusal, refuseUnless, taskOf, tipOf } from "./board.ts";
+import {
+  covers,
+  describeMinds,
+  examOfCandidate,
+  examOfTask,
+  examOfTrial,
+  failures,
+  independent,
+  keptFiles,
+  setupFailure,
+} from "./checks.ts";
 import type { Agent, ClaimMove, MoveOf } from "./moves.ts";
 import { createTasks, resolveKeys } from "./new-tasks.ts";
 import { judgeCandidate } from "./queue.ts";
 import { nextFor } from "./ready.ts";
 import { block, describeFeedback, sendBack, useTry } from "./returns.ts";
-import type { Board, Changes, Evidence, Feedback, Lock, Mind, Point, Project, Subject, Task } from "./types.ts";
+import type { Board, Changes, Evidence, Feedback, Lock, Mind, Point, Project, Subject, Task, Work } from "./types.ts";
 
 const CRASH_LIMIT = 3;
 
@@ -16,7 +26,7 @@ export function lockOf(board: Board, agent: string): Lock | undefined {
 
 export function subjectOf(board: Board, subject: Subject): { project: Project; task?: Task } {
   const task = typeof subject === "number" ? taskOf(board, subject) : undefined;
-  return { project: projectOf(board, task?.is.project ?? String(subject)), task };
+  return { project: projectOf(board, projectNameOf(board, subject)), task };
 }
 
 /** The commit that a verifier or reviewer is to judge. */
@@ -33,8 +43,9 @@ export function claim(board: Board, agent: Agent, move: ClaimMove): Changes {
   const { project, task } = subjectOf(board, next.subject);
   const line = growingLine(project);
   refuseUnless(line, "the project has no base yet");
+  const { entries = [], trial } = project.candidate ?? {};
   const exam = () =>
-    task ? examOfTask(board, project, task) : examOfCandidate(board, project, line, project.candidate?.entries ?? []);
+    task ? examOfTask(board, project, task) : (trial ? examOfTrial : examOfCandidate)(board, project, line, entries);
   return {
     summary: task ? `claim ${task.is.id}` : `claim the merge queue of ${project.name}`,
     tasks: task?.state === "todo" ? [{ ...task, state: "doing" }] : [],
@@ -55,7 +66,7 @@ export function claim(board: Board, agent: Agent, move: ClaimMove): Changes {
 const heldTask = (board: Board, lock: Lock) => taskOf(board, Number(lock.subject));
 const mindsOf = (lock: Lock, seen: Mind[]) => (lock.declared ? [lock.declared] : seen);
 
-function withWriters(task: Task, minds: Mind[]): Task {
+export function withWriters(task: Task, minds: Mind[]): Task {
   const known = (mind: Mind) =>
     task.writers.some(({ family, model }) => family === mind.family && model === mind.model);
   return { ...task, writers: [...task.writers, ...minds.filter((mind) => !known(mind))] };
@@ -76,13 +87,29 @@ export function plan(board: Board, lock: Lock, move: MoveOf<"plan">): Changes {
   return { summary: `plan ${count(created.length, "task")}`, tasks: [{ ...task, state: "done" }, ...created] };
 }
 
-export function handoff(board: Board, lock: Lock, { point, summary, message, seen }: MoveOf<"handoff">): Changes {
+export function handoff(
+  board: Board,
+  lock: Lock,
+  { point, files, summary, message, seen }: MoveOf<"handoff">,
+): Changes {
   refuseUnless(point.tree !== lock.start.tree, "the run ended with no change to any file");
   const task = withWriters(ranWell(heldTask(board, lock)), mindsOf(lock, seen));
   refuseUnless(task.writers.length > 0, "the gateway saw no model write this change");
-  const work = { ...point, start: lock.start.commit, red: lock.red, summary, message };
-  const voided = { saved: undefined, checkpoint: undefined, evidence: undefined, verdict: undefined };
-  return { summary: `hand off ${task.is.id}`, tasks: [{ ...task, ...voided, state: "verify", work }] };
+  const work = { ...point, start: lock.start.commit, red: lock.red, files: keptFiles(files), summary, message };
+  return { summary: `hand off ${task.is.id}`, tasks: [withWork(task, work)] };
+}
+
+/** Any new commit voids the evidence and the pass (invariant 2). */
+export function withWork(task: Task, work: Work): Task {
+  return {
+    ...task,
+    state: "verify",
+    work,
+    saved: undefined,
+    checkpoint: undefined,
+    evidence: undefined,
+    verdict: undefined,
+  };
 }
 
 export function evidence(board: Board, lock: Lock, { commit, setup, results }: MoveOf<"evidence">): Changes {
@@ -125,7 +152,7 @@ function releaseCandidate(board: Board, project: Project, lock: Lock, move: Move
   const crashes = before + Number(move.cause !== "stopped");
   if (crashes < CRASH_LIMIT) {
     const summary = `release the merge queue of ${project.name}: ${move.reason}`;
-    return { summary, projects: [{ ...project, candidate: { entries, crashes } }] };
+    return { summary, projects: [{ ...project, candidate: { ...project.candidate, entries, crashes } }] };
   }
   const setup = { command: "the verifier", exit: 1, output: move.reason };
   return judgeCandidate(board, project, entries, { ...judgedPoint(board, lock), rig: lock.rig, setup, results: [] });

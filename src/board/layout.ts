@@ -1,4 +1,5 @@
 import { FleetError } from "../errors.ts";
+import { slugOf } from "../text.ts";
 import { applyChanges, emptyBoard, padId, tipOf } from "./board.ts";
 import { type Board, Definition, Lock, Progress, Project, type State, type Subject, type Task } from "./types.ts";
 
@@ -9,14 +10,11 @@ export const FORMAT = 1;
 export const FORMAT_PATH = ".fleet/format";
 export const TASKS_PATH = ".fleet/tasks";
 
-export function taskPath({ is, state }: Task): string {
-  const words = is.title
-    .normalize("NFC")
-    .toLowerCase()
-    .match(/[\p{L}\p{M}\p{N}]+/gu) ?? ["task"];
-  const slug = [...words.join("-")].slice(0, 48).join("").replace(/-$/, "");
-  return `${TASKS_PATH}/${state}/${padId(is.id)}-${slug}.md`;
+export function taskPath({ is, state, archived }: Task): string {
+  return `${archived ? `.fleet/archive/${is.project}` : TASKS_PATH}/${state}/${taskSlug(is)}.md`;
 }
+
+export const taskSlug = ({ id, title }: Definition) => `${padId(id)}-${slugOf(title) || "task"}`;
 
 /** In folders of a hundred, so that a move rewrites a small tree however many tasks there are. */
 export const recordPath = (id: number) => `.fleet/records/${padId(id).slice(0, -2)}/${padId(id)}.json`;
@@ -53,13 +51,13 @@ export function parseBoard(files: Map<string, string>): Board {
   requireFormat(files.get(FORMAT_PATH), "the board");
   const board = emptyBoard();
   for (const [path, content] of files) {
-    const [, area, state] = path.split("/");
+    const [, area, ...rest] = path.split("/");
     if (area === "projects") applyChanges(board, { projects: [Project.parse(JSON.parse(content))] });
     if (area === "locks") applyChanges(board, { lock: Lock.parse(JSON.parse(content)) });
-    if (area === "tasks") {
+    if (area === "tasks" || area === "archive") {
       const is = parseTaskFile(content);
       const progress = Progress.parse(JSON.parse(files.get(recordPath(is.id)) ?? ""));
-      applyChanges(board, { tasks: [{ is, state: state as State, ...progress }] });
+      applyChanges(board, { tasks: [{ is, state: rest.at(-2) as State, ...progress }] });
     }
   }
   return board;
@@ -77,10 +75,11 @@ export function refsOfTask({ is, work, saved }: Task): Refs {
   ];
 }
 
-export function refsOfProject({ name, integration, rebuild, candidate }: Project): Refs {
+export function refsOfProject({ name, integration, rebuild, candidate, trial }: Project): Refs {
   return [
     [`refs/heads/integration/${name}`, integration && tipOf(integration).commit],
     [`refs/fleet/rebuild/${name}`, rebuild && tipOf(rebuild).commit],
     [`refs/fleet/candidate/${name}`, candidate?.entries.at(-1)?.commit],
+    [`refs/fleet/trial/${name}`, trial?.entries.at(-1)?.commit],
   ];
 }

@@ -10,7 +10,9 @@ export class Mirror {
 
   /** Makes the copy equal the board, whatever was there. */
   restore(board: Board): void {
-    const wanted = new Map([...board.tasks.values()].map((task) => [taskPath(task), task]));
+    const wanted = new Map(
+      [...board.tasks.values()].filter((task) => !task.archived).map((task) => [taskPath(task), task]),
+    );
     this.makeFolder(TASKS_PATH);
     writeWhole(join(this.root, TASKS_PATH, ".gitignore"), "*\n");
     for (const folder of STATES.map((state) => `${TASKS_PATH}/${state}`)) {
@@ -27,9 +29,9 @@ export class Mirror {
   }
 
   update(before: Task | undefined, after: Task): void {
-    if (before?.state === after.state && before.is === after.is) return;
-    if (before) rmSync(join(this.root, taskPath(before)), { force: true });
-    writeWhole(join(this.root, taskPath(after)), taskFile(after.is), 0o444);
+    if (before?.is === after.is && taskPath(before) === taskPath(after)) return;
+    if (before && !before.archived) rmSync(join(this.root, taskPath(before)), { force: true });
+    if (!after.archived) writeWhole(join(this.root, taskPath(after)), taskFile(after.is), 0o444);
   }
 
   /** A clone can bring a symbolic link here, which would send the copy's writes elsewhere. */

@@ -16,6 +16,7 @@ export interface NewTask {
   text: string;
   depends: number[];
   checks: string[];
+  branch?: string;
 }
 
 export interface PlannedTask extends Omit<NewTask, "depends"> {
@@ -24,21 +25,29 @@ export interface PlannedTask extends Omit<NewTask, "depends"> {
   depends: string[];
 }
 
+export type Change = Saved & { files: string[]; message: string };
+
 export type UserMove =
   | { type: "open"; project: string; base: string }
   | { type: "add"; project: string; tasks: NewTask[] }
-  | { type: "retry"; task: number }
-  | { type: "drop"; task: number }
+  | { type: "retry" | "drop" | "go" | "accept"; task: number }
+  | { type: "reopen"; task: number; request: string }
+  | { type: "edit"; task: number; to: NewTask; started?: boolean }
+  /** The user's own work on a task. `replaces` is the commit that the task must be at. */
+  | { type: "submit"; task: number; change: Change; replaces: string | undefined }
+  | { type: "trial"; project: string; base: string; entries: Entry[] }
+  | { type: "archive"; project: string }
   /** The base is now at `base`, which holds the tasks `landed`. */
   | { type: "rebase"; project: string; base: Point; landed: number[] };
 
 export type ControllerMove =
   | { type: "terms"; project: string; terms: Terms }
   | { type: "brief"; project: string; brief: string }
-  | { type: "propose"; project: string; onto: string; entries: (Entry & { from: string })[] }
-  | { type: "conflict"; task: number; onto: string; files: string[] }
-  | { type: "absorb"; task: number; onto: string }
-  | { type: "adopt"; project: string };
+  | { type: "propose"; project: string; onto: string; entries: Entry[] }
+  | { type: "carry"; task: number; onto: string; from: string; point: Point }
+  | { type: "conflict"; task: number; onto: string; from: string; files: string[] }
+  | { type: "absorb"; task: number; onto: string; from: string }
+  | { type: "adopt" | "try"; project: string };
 
 /** Every move that ends a claim names it, and carries the models that the gateway saw during it. */
 export interface Held {
@@ -49,7 +58,7 @@ export interface Held {
 
 export type Ending =
   | { type: "plan"; tasks: PlannedTask[] }
-  | { type: "handoff"; point: Point; summary: string; message: string }
+  | { type: "handoff"; point: Point; files: string[]; summary: string; message: string }
   | { type: "evidence"; commit: string; setup?: CheckResult; results: CheckResult[] }
   | ({ type: "verdict" } & Pick<Verdict, "commit" | "verdict" | "findings">)
   | {
@@ -63,4 +72,4 @@ export type Ending =
 export type ClaimMove = { type: "claim"; claim: string };
 export type Move = UserMove | ControllerMove | ClaimMove | (Ending & Held);
 
-export type MoveOf<T extends Move["type"]> = Extract<Move, { type: T }>;
+export type MoveOf<T extends Move["type"]> = Move & { type: T };

@@ -1,5 +1,5 @@
 import { oneLine } from "../text.ts";
-import { refuseUnless } from "./board.ts";
+import { refuseUnless, tasksIn, UNFINISHED } from "./board.ts";
 import type { NewTask, PlannedTask } from "./moves.ts";
 import { type Board, type Definition, NO_TRIES, type Task } from "./types.ts";
 
@@ -23,30 +23,45 @@ function findCycle(tasks: Definition[]): number[] | undefined {
   return undefined;
 }
 
-/** Gives the tasks the next ids. All of them are sound together, or none is taken. */
-export function createTasks(board: Board, project: string, kind: Definition["kind"], wanted: NewTask[]): Task[] {
-  const first = nextId(board);
-  const definitions = wanted.map(({ title, text, depends, checks }, at) => ({
-    id: first + at,
+export function define(
+  id: number,
+  project: string,
+  kind: Definition["kind"],
+  { title, text, depends, checks, branch }: NewTask,
+): Definition {
+  return {
+    id,
     project,
     kind,
     title: oneLine(title),
     depends: [...new Set(depends)],
     checks,
+    ...(branch && { branch }),
     text,
-  }));
-  const name = (id: number) => `task ${id} ("${definitions[id - first]?.title}")`;
-  for (const { id, depends } of definitions) {
-    for (const other of depends.filter((other) => !definitions[other - first])) {
-      const known = board.tasks.get(other);
+  };
+}
+
+/** Refuses new or edited tasks unless all of them can be finished. */
+export function requireSound(board: Board, definitions: Definition[]): void {
+  const all = new Map(
+    [...tasksIn(board, ...UNFINISHED, "done").map((task) => task.is), ...definitions].map((is) => [is.id, is]),
+  );
+  const name = (id: number) => `task ${id} ("${all.get(id)?.title}")`;
+  for (const { id, depends, project } of definitions) {
+    for (const other of depends.filter((other) => board.tasks.get(other)?.state !== "landed")) {
       const problem = `${name(id)} depends on task ${other}, which`;
-      refuseUnless(known, `${problem} does not exist`);
-      refuseUnless(known.state !== "dropped", `${problem} was dropped`);
-      refuseUnless(known.is.project === project || known.state === "landed", `${problem} is in another open project`);
+      refuseUnless(all.has(other), `${problem} ${board.tasks.has(other) ? "was dropped" : "does not exist"}`);
+      refuseUnless(all.get(other)?.project === project, `${problem} is in another project and has not landed`);
     }
   }
-  const cycle = findCycle(definitions);
+  const cycle = findCycle([...all.values()]);
   refuseUnless(!cycle, `dependency cycle: ${cycle?.map(name).join(" needs ")}`);
+}
+
+/** Gives the tasks the next ids. */
+export function createTasks(board: Board, project: string, kind: Definition["kind"], wanted: NewTask[]): Task[] {
+  const definitions = wanted.map((task, at) => define(nextId(board) + at, project, kind, task));
+  requireSound(board, definitions);
   return definitions.map((is) => ({ is, state: "todo", round: 1, tries: NO_TRIES, writers: [] }));
 }
 

@@ -1,19 +1,25 @@
-import { count } from "../text.ts";
-import { growingLine, projectOf, refuseUnless, taskOf, tasksIn, tipOf } from "./board.ts";
-import { covers, examOfCandidate, failures, setupFailure } from "./checks.ts";
+import { growingLine, holds, projectOf, refuseUnless, taskOf, tasksIn, tipOf } from "./board.ts";
+import { examOfCandidate, failures, passes, redIn, reusableEvidence, setupFailure } from "./checks.ts";
 import type { MoveOf } from "./moves.ts";
+import { unmetDependencies } from "./ready.ts";
 import { describeFeedback, sendBack, unseatDependents } from "./returns.ts";
-import type { Board, Changes, Entry, Evidence, Feedback, Line, Project, Task } from "./types.ts";
+import { concludeTrial } from "./trial.ts";
+import type { Board, Changes, Entry, Evidence, Feedback, Line, Project, Task, Work } from "./types.ts";
 
 /** What the merge queue should do next for a project. */
-export type QueueStep = { step: "check-base" | "adopt"; line: Line } | { step: "replay"; line: Line; tasks: Task[] };
+export interface QueueStep {
+  /** `carry` replays work that was begun on an earlier integration, before it is verified. */
+  step: "check-base" | "adopt" | "try" | "carry" | "replay";
+  line: Line;
+  tasks: Task[];
+}
 
 /** The tasks that may join the growing line, in order. Each has all that it depends on beneath it or before it. */
 function inLineFor(board: Board, project: Project, line: Line): Task[] {
   const present = new Set(line.entries.map((entry) => entry.task));
   const waiting = project.rebuild
-    ? (project.integration?.entries ?? [])
-        .map(({ task }) => taskOf(board, task))
+    ? [...(project.restoring ?? []), ...(project.integration?.entries ?? []).map((entry) => entry.task)]
+        .map((id) => taskOf(board, id))
         .filter(({ state }) => state === "done")
     : tasksIn(board, "merge").filter((task) => task.is.project === project.name);
   return waiting.filter((task) => {
@@ -29,21 +35,39 @@ function needsNoEntry(board: Board, id: number): boolean {
   return state === "landed" || (state === "done" && is.kind !== "build");
 }
 
+function needsCarrying(board: Board, project: Project, line: Line): Task | undefined {
+  return tasksIn(board, "verify").find(
+    (task) =>
+      task.is.project === project.name &&
+      !board.locks.has(task.is.id) &&
+      !holds(line, task.work?.start) &&
+      unmetDependencies(board, task).length === 0,
+  );
+}
+
 export function nextStep(board: Board, project: Project): QueueStep | undefined {
   const line = growingLine(project);
-  if (!line || !project.terms || project.candidate || project.halted) return undefined;
-  if (!line.evidence) return { step: "check-base", line };
+  if (!line || !project.terms || project.halted) return undefined;
+  const stale = !project.rebuild && needsCarrying(board, project, line);
+  if (stale) return { step: "carry", line, tasks: [stale] };
+  if (project.candidate) return undefined;
+  if (!line.evidence) return { step: "check-base", line, tasks: [] };
+  if (project.trial && !project.trial.evidence) return { step: "try", line, tasks: [] };
   const waiting = inLineFor(board, project, line);
-  if (waiting.length === 0) return project.rebuild && { step: "adopt", line };
+  if (waiting.length === 0) return project.rebuild && { step: "adopt", line, tasks: [] };
   const suspects = waiting.filter((task) => project.suspects.includes(task.is.id)).length;
-  return { step: "replay", line, tasks: suspects > 0 ? waiting.slice(0, Math.ceil(suspects / 2)) : waiting };
+  const batch = suspects > 0 ? waiting.slice(0, Math.ceil(suspects / 2)) : waiting;
+  // A task that cures a red check ends its batch, or the next could break that check again under its excuse.
+  const cure = batch.findIndex((task) => line.red.some((command) => passes(task.evidence, command)));
+  return { step: "replay", line, tasks: cure < 0 ? batch : batch.slice(0, cure + 1) };
 }
 
 /** Starts a line afresh on a base. Whatever was being checked for the old one no longer counts. */
 export function restart(project: Project, base = growingLine(project)?.base): Pick<Changes, "projects" | "unlock"> {
   const rebuild = base && { base, entries: [], red: [] };
+  const trial = project.trial?.evidence && project.trial;
   return {
-    projects: [{ ...project, rebuild, candidate: undefined, suspects: [], halted: undefined }],
+    projects: [{ ...project, rebuild, trial, candidate: undefined, suspects: [], halted: undefined }],
     unlock: [project.name],
   };
 }
@@ -55,7 +79,7 @@ function withLine(project: Project, line: Line): Project {
 function turnAway(board: Board, task: Task, feedback: Feedback): Changes {
   return {
     summary: `return ${task.is.id}: ${describeFeedback(feedback)}`,
-    tasks: [sendBack(board, task, feedback), ...unseatDependents(board, task)],
+    tasks: [sendBack(board, task, feedback), ...unseatDependents(board, [task.is.id])],
   };
 }
 
@@ -63,14 +87,15 @@ function turnAway(board: Board, task: Task, feedback: Feedback): Changes {
 export function judgeCandidate(board: Board, project: Project, entries: Entry[], evidence: Evidence): Changes {
   const line = growingLine(project);
   refuseUnless(line, "the project has no base yet");
-  const failing = setupFailure(evidence) ? [] : failures(evidence).map((result) => result.command);
+  if (project.candidate?.trial) return concludeTrial(board, project, entries, evidence);
+  const failing = redIn(evidence);
   const [first, ...rest] = entries.map((entry) => taskOf(board, entry.task));
   if (!first) {
-    const red = failing.length > 0 && `${count(failing.length, "check")} known red`;
+    const red = failing.length > 0 && `known red: ${failing.map((command) => `\`${command}\``).join(", ")}`;
     const found = setupFailure(evidence) ? "setup fails" : red || (evidence.results.length > 0 ? "green" : "unchecked");
     return {
       summary: `check ${project.base}: ${found}`,
-      projects: [withLine(project, { ...line, evidence, red: failing })],
+      projects: [withLine(project, { ...line, evidence, baseEvidence: evidence, red: failing })],
     };
   }
 
@@ -86,8 +111,16 @@ export function judgeCandidate(board: Board, project: Project, entries: Entry[],
     if (rest.length > 0) return { summary: `split ${ids.join(", ")}: red together`, projects: [after] };
     return { ...turnAway(board, first, { cause: "merge", notes: [], failed }), projects: [after] };
   }
-  const red = line.red.filter((command) => failing.includes(command));
-  const grown = withLine(project, { ...line, entries: [...line.entries, ...entries], evidence, red });
+  const all = [...line.entries, ...entries];
+  const red = line.red.filter((command) => !passes(evidence, command));
+  const cures = line.red
+    .filter((command) => !red.includes(command))
+    .map((command) => ({ command, by: all.map((entry) => entry.task) }));
+  const cured = [
+    ...(project.cured ?? []).filter(({ command }) => !cures.some((cure) => cure.command === command)),
+    ...cures,
+  ];
+  const grown = withLine({ ...project, cured }, { ...line, entries: all, evidence, red });
   return {
     summary: `merge ${ids.join(", ")}`,
     projects: [{ ...grown, suspects: project.suspects.filter((id) => !ids.includes(id)) }],
@@ -95,27 +128,10 @@ export function judgeCandidate(board: Board, project: Project, entries: Entry[],
   };
 }
 
-/** Passing evidence that the board already holds for this tree, these checks and this rig. */
-function reusableEvidence(board: Board, project: Project, line: Line, entries: Entry[]): Evidence | undefined {
-  const tip = tipOf({ ...line, entries: [...line.entries, ...entries] });
-  const { checks, excused } = examOfCandidate(board, project, line, entries);
-  const { rig = "", setup } = project.terms ?? {};
-  if (checks.length === 0 && !setup) return { ...tip, rig, results: [] };
-  const known = [project.integration?.evidence, ...entries.map((entry) => taskOf(board, entry.task).evidence)];
-  const same = known.find(
-    (evidence) =>
-      evidence?.tree === tip.tree &&
-      evidence.rig === rig &&
-      covers(evidence, checks) &&
-      failures(evidence, excused).length === 0,
-  );
-  return same && { ...same, ...tip, results: same.results.filter((result) => checks.includes(result.command)) };
-}
-
-function stepOnto(board: Board, project: Project, onto?: string): QueueStep & { tasks: Task[] } {
+function stepOnto(board: Board, project: Project, onto?: string): QueueStep {
   const step = nextStep(board, project);
   refuseUnless(step && (onto === undefined || tipOf(step.line).commit === onto), "the merge queue has moved on");
-  return { tasks: [], ...step };
+  return step;
 }
 
 export function propose(board: Board, move: MoveOf<"propose">): Changes {
@@ -131,8 +147,12 @@ export function propose(board: Board, move: MoveOf<"propose">): Changes {
       `task ${id} has no evidence and pass for ${from}`,
     );
   }
-  const entries = move.entries.map(({ task, commit, tree }) => ({ task, commit, tree }));
-  const evidence = reusableEvidence(board, project, line, entries);
+  const { entries } = move;
+  const exam = examOfCandidate(board, project, line, entries);
+  // A base that was red under the same rig is red still.
+  const before = project.integration?.baseEvidence;
+  const excused = entries.length === 0 && before?.tree === line.base.tree ? redIn(before) : exam.excused;
+  const evidence = reusableEvidence(board, project, tipOf({ ...line, entries }), entries, { ...exam, excused });
   if (evidence) return judgeCandidate(board, project, entries, evidence);
   return {
     summary: `queue ${entries.map((entry) => entry.task).join(", ") || project.base} for checking`,
@@ -140,25 +160,39 @@ export function propose(board: Board, move: MoveOf<"propose">): Changes {
   };
 }
 
-function queued(board: Board, id: number, onto?: string): Task {
+/** The task that a replay was about, if that is still the queue's business and the same work. */
+function queued(
+  board: Board,
+  { task: id, onto, from }: MoveOf<"carry" | "conflict" | "absorb">,
+): Task & { work: Work } {
   const task = taskOf(board, id);
-  refuseUnless(
-    stepOnto(board, projectOf(board, task.is.project), onto).tasks.includes(task),
-    `task ${id} is not queued`,
-  );
-  return task;
+  const { tasks } = stepOnto(board, projectOf(board, task.is.project), onto);
+  refuseUnless(tasks.includes(task) && task.work?.commit === from, `task ${id} is not queued`);
+  return { ...task, work: task.work };
 }
 
-export function conflict(board: Board, { task, onto, files }: MoveOf<"conflict">): Changes {
-  const changes = turnAway(board, queued(board, task, onto), { cause: "conflict", notes: files, failed: [] });
-  return {
-    ...changes,
-    tasks: changes.tasks?.map((each) => (each.is.id === task ? { ...each, contested: files } : each)),
+export function conflict(board: Board, move: MoveOf<"conflict">): Changes {
+  return turnAway(
+    board,
+    { ...queued(board, move), contested: move.files },
+    { cause: "conflict", notes: move.files, failed: [] },
+  );
+}
+
+export function carry(board: Board, move: MoveOf<"carry">): Changes {
+  const task = queued(board, move);
+  refuseUnless(task.state === "verify", `task ${move.task} has been verified as it is`);
+  const work = {
+    ...task.work,
+    ...move.point,
+    start: move.onto,
+    red: projectOf(board, task.is.project).integration?.red ?? [],
   };
+  return { summary: `replay ${move.task} onto integration`, tasks: [{ ...task, work }] };
 }
 
 export function absorb(board: Board, move: MoveOf<"absorb">): Changes {
-  const task = queued(board, move.task, move.onto);
+  const task = queued(board, move);
   return { summary: `land ${move.task}: the base already has this change`, tasks: [{ ...task, state: "landed" }] };
 }
 
@@ -168,6 +202,13 @@ export function adopt(board: Board, move: MoveOf<"adopt">): Changes {
   refuseUnless(step === "adopt", "the rebuild is not finished");
   return {
     summary: `integrate ${project.name} on ${project.base} at ${line.base.commit.slice(0, 8)}`,
-    projects: [{ ...project, integration: line, rebuild: undefined }],
+    projects: [{ ...project, integration: line, rebuild: undefined, restoring: undefined }],
   };
+}
+
+export function tryOut(board: Board, move: MoveOf<"try">): Changes {
+  const project = projectOf(board, move.project);
+  refuseUnless(stepOnto(board, project).step === "try" && project.trial, "no trial is waiting");
+  const candidate = { entries: project.trial.entries, crashes: 0, trial: true };
+  return { summary: "queue what is to land for checking", projects: [{ ...project, candidate }] };
 }

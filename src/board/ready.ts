@@ -1,13 +1,13 @@
 import { count } from "../text.ts";
-import { projectOf, settledLine, taskOf, tasksIn, UNFINISHED } from "./board.ts";
+import { holds, projectNameOf, projectOf, settledLine, taskOf, tasksIn, UNFINISHED } from "./board.ts";
 import { describeMinds, independent, setupFailure } from "./checks.ts";
 import type { Agent } from "./moves.ts";
-import type { Board, RoleName, State, Subject, Task } from "./types.ts";
+import { type Board, type RoleName, type State, type Subject, type Task, USER } from "./types.ts";
 
 const FOLDER: Record<RoleName, State> = { planner: "todo", developer: "todo", verifier: "verify", reviewer: "review" };
 
 /** The role that a task in this folder waits for. */
-export function roleFor(task: Task): RoleName | undefined {
+function roleFor(task: Task): RoleName | undefined {
   if (task.state === "todo") return task.is.kind === "plan" ? "planner" : "developer";
   return task.state === "verify" ? "verifier" : task.state === "review" ? "reviewer" : undefined;
 }
@@ -19,13 +19,13 @@ export function unmetDependencies(board: Board, task: Task): number[] {
 /** Why nobody may claim this task yet. */
 function obstacle(board: Board, task: Task): string | undefined {
   const role = roleFor(task);
+  const unmet = unmetDependencies(board, task);
+  if (unmet.length > 0) return `${unmet.length > 1 ? "tasks" : "task"} ${unmet.join(", ")}`;
   if (role === "reviewer") return undefined;
   const line = settledLine(projectOf(board, task.is.project));
   if (!line) return "the base to be checked";
+  if (role === "verifier" && !holds(line, task.work?.start)) return "its replay onto integration";
   if (role !== "developer") return undefined;
-
-  const unmet = unmetDependencies(board, task);
-  if (unmet.length > 0) return `${unmet.length > 1 ? "tasks" : "task"} ${unmet.join(", ")}`;
 
   const others = (...states: State[]) =>
     tasksIn(board, ...states).filter((other) => other !== task && other.is.project === task.is.project);
@@ -47,7 +47,7 @@ function obstacle(board: Board, task: Task): string | undefined {
 
 /** Why this agent may not take a task that others might. */
 function mismatch(board: Board, task: Task, { role, mind }: Agent): string | undefined {
-  const family = task.writers[0]?.family;
+  const family = task.writers.find((writer) => writer.family !== USER.family)?.family;
   if (role === "developer" && family && !task.writers.some((writer) => writer.family === mind?.family)) {
     return `a developer of the family that began it (${family})`;
   }
@@ -56,14 +56,6 @@ function mismatch(board: Board, task: Task, { role, mind }: Agent): string | und
     return `a reviewer of another ${by} than ${describeMinds(task.writers)}`;
   }
   return undefined;
-}
-
-/** What an unclaimed task is waiting for, given the team. */
-export function waitsFor(board: Board, task: Task, team: Agent[]): string | undefined {
-  const role = roleFor(task);
-  if (!role || board.locks.has(task.is.id)) return undefined;
-  const mismatches = team.filter((agent) => agent.role === role).map((agent) => mismatch(board, task, agent));
-  return obstacle(board, task) ?? (mismatches.every(Boolean) ? mismatches[0] : undefined) ?? `a ${role}`;
 }
 
 /** For each waiting task, the length of the longest chain of tasks that wait for it. */
@@ -84,7 +76,18 @@ function chainLengths(waiting: Task[]): Map<number, number> {
   return lengths;
 }
 
-/** What this agent should claim now: returned work first, then the longest chain of dependents. */
+/** Lower goes first: the project with the fewest agents of this role at work, then the one that has waited longest. */
+function turnsOf(board: Board, role: RoleName): Map<string, number> {
+  const served = board.served.get(role) ?? [];
+  const turns = new Map([...board.projects.keys()].map((name) => [name, served.indexOf(name)]));
+  for (const lock of [...board.locks.values()].filter((each) => each.role === role)) {
+    const name = projectNameOf(board, lock.subject);
+    turns.set(name, (turns.get(name) ?? 0) + turns.size + 1);
+  }
+  return turns;
+}
+
+/** What this agent should claim now. Projects take turns. Within one: returned work, then the longest chain of dependents. */
 export function nextFor(board: Board, agent: Agent): { subject: Subject } | { idle: string } {
   if (agent.role === "verifier") {
     const project = [...board.projects.values()].find(({ name, candidate }) => candidate && !board.locks.has(name));
@@ -97,7 +100,11 @@ export function nextFor(board: Board, agent: Agent): { subject: Subject } | { id
   const returned = (task: Task) => Number(task.round > 1 || task.saved !== undefined);
   const chain = (task: Task) => chains.get(task.is.id) ?? 0;
   const why = (task: Task) => obstacle(board, task) ?? mismatch(board, task, agent);
-  const ready = waiting.toSorted((a, b) => returned(b) - returned(a) || chain(b) - chain(a)).find((task) => !why(task));
+  const turns = turnsOf(board, agent.role);
+  const turn = (task: Task) => turns.get(task.is.project) ?? 0;
+  const ready = waiting
+    .toSorted((a, b) => turn(a) - turn(b) || returned(b) - returned(a) || chain(b) - chain(a))
+    .find((task) => !why(task));
   if (ready) return { subject: ready.is.id };
 
   const [first] = waiting;

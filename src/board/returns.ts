@@ -1,6 +1,6 @@
 import { count } from "../text.ts";
 import { projectOf, tasksIn } from "./board.ts";
-import type { Board, Feedback, State, Task, Tries } from "./types.ts";
+import { type Board, type Feedback, NO_TRIES, type State, type Task, type Tries } from "./types.ts";
 
 const BOUNDS = {
   runs: { limit: 3, noun: "failed run" },
@@ -30,20 +30,24 @@ export function describeFeedback({ cause, notes, failed }: Feedback): string {
     checks: `${commands} failed`,
     merge: `${commands} failed on top of integration`,
     review: `the reviewer asked for changes${notes[0] ? `: ${notes[0]}` : ""}`,
+    user: notes.join(" "),
     conflict: `conflict with integration in ${notes.join(", ")}`,
   }[cause];
 }
 
 export function sendBack(board: Board, task: Task, feedback: Feedback): Task {
   const returned: Task = { ...task, state: "todo", round: task.round + 1, feedback };
-  return useTry(board, returned, TRY_OF[feedback.cause], describeFeedback(feedback));
+  return feedback.cause === "user"
+    ? { ...returned, tries: NO_TRIES }
+    : useTry(board, returned, TRY_OF[feedback.cause], describeFeedback(feedback));
 }
 
-/** Done tasks that stand on one that is leaving integration. They keep their pass, and wait to merge again. */
-export function unseatDependents(board: Board, leaving: Task): Task[] {
-  if (leaving.state !== "done") return [];
-  const gone = new Set([leaving.is.id]);
+/** Done tasks that stand on any that are leaving. They keep their pass, and wait to merge again. */
+export function unseatDependents(board: Board, leaving: number[]): Task[] {
+  const gone = new Set(leaving);
   const done = tasksIn(board, "done");
   for (const id of gone) for (const task of done) if (task.is.depends.includes(id)) gone.add(task.is.id);
-  return done.filter((task) => task !== leaving && gone.has(task.is.id)).map((task) => ({ ...task, state: "merge" }));
+  return done
+    .filter(({ is }) => gone.has(is.id) && !leaving.includes(is.id))
+    .map((task) => ({ ...task, state: "merge" }));
 }

@@ -1,32 +1,11 @@
 import { refuseUnless } from "./board.ts";
 import * as claims from "./claims.ts";
-import type { Actor, Ending, Held, Move } from "./moves.ts";
+import type { Actor, Agent, Held, Move, MoveOf } from "./moves.ts";
+import * as projects from "./projects.ts";
 import * as queue from "./queue.ts";
-import * as steering from "./steering.ts";
+import * as thoughts from "./second-thoughts.ts";
+import { trial } from "./trial.ts";
 import type { Board, Changes, Lock, RoleName } from "./types.ts";
-
-const AGENTS = ["planner", "developer", "verifier", "reviewer"] as const;
-
-/** Who may make each move (invariant 6). */
-const RIGHTS: Record<Move["type"], readonly (RoleName | "user" | "controller")[]> = {
-  open: ["user", "controller"],
-  rebase: ["user", "controller"],
-  add: ["user"],
-  retry: ["user"],
-  drop: ["user"],
-  terms: ["controller"],
-  brief: ["controller"],
-  propose: ["controller"],
-  conflict: ["controller"],
-  absorb: ["controller"],
-  adopt: ["controller"],
-  claim: AGENTS,
-  plan: ["planner"],
-  handoff: ["developer"],
-  evidence: ["verifier"],
-  verdict: ["reviewer"],
-  release: [...AGENTS, "controller"],
-};
 
 /** The lock that a move ends, if the actor still holds it (invariant 1). */
 function heldLock(board: Board, actor: Actor, move: Held): Lock {
@@ -36,52 +15,53 @@ function heldLock(board: Board, actor: Actor, move: Held): Lock {
   return lock;
 }
 
-function endClaim(board: Board, lock: Lock, move: Ending & Held): Changes {
-  switch (move.type) {
-    case "plan":
-      return claims.plan(board, lock, move);
-    case "handoff":
-      return claims.handoff(board, lock, move);
-    case "evidence":
-      return claims.evidence(board, lock, move);
-    case "verdict":
-      return claims.verdict(board, lock, move);
-    case "release":
-      return claims.release(board, lock, move);
-  }
+type Who = RoleName | "user" | "controller";
+type Rule<M> = [who: Who[], rule: (board: Board, move: M, actor: Actor) => Changes];
+
+const AGENTS: Who[] = ["planner", "developer", "verifier", "reviewer"];
+
+/** A move that ends a claim, and so frees its lock. */
+function ending<M extends Held>(who: Who[], rule: (board: Board, lock: Lock, move: M) => Changes): Rule<M> {
+  return [
+    who,
+    (board, move, actor) => ({ ...rule(board, heldLock(board, actor, move), move), unlock: [move.subject] }),
+  ];
 }
+
+/** Each move, and who may make it (invariant 6). */
+const RULES: { [Type in Move["type"]]: Rule<MoveOf<Type>> } = {
+  open: [["user", "controller"], projects.open],
+  rebase: [["user", "controller"], projects.rebase],
+  add: [["user"], projects.add],
+  archive: [["user"], projects.archive],
+  trial: [["user"], trial],
+  retry: [["user"], thoughts.retry],
+  drop: [["user"], thoughts.drop],
+  reopen: [["user"], thoughts.reopen],
+  edit: [["user"], thoughts.edit],
+  go: [["user"], thoughts.go],
+  accept: [["user"], thoughts.accept],
+  submit: [["user"], thoughts.submit],
+  terms: [["controller"], projects.terms],
+  brief: [["controller"], projects.brief],
+  propose: [["controller"], queue.propose],
+  carry: [["controller"], queue.carry],
+  conflict: [["controller"], queue.conflict],
+  absorb: [["controller"], queue.absorb],
+  adopt: [["controller"], queue.adopt],
+  try: [["controller"], queue.tryOut],
+  claim: [AGENTS, (board, move, actor) => claims.claim(board, actor as Agent, move)],
+  plan: ending(["planner"], claims.plan),
+  handoff: ending(["developer"], claims.handoff),
+  evidence: ending(["verifier"], claims.evidence),
+  verdict: ending(["reviewer"], claims.verdict),
+  release: ending([...AGENTS, "controller"], claims.release),
+};
 
 /** The board's rules: what a move changes. Changes nothing itself, and throws a `Refusal` if the move is not allowed. */
 export function decide(board: Board, actor: Actor, move: Move): Changes {
   const who = typeof actor === "string" ? actor : actor.role;
-  refuseUnless(RIGHTS[move.type].includes(who), `a ${who} may not make the move "${move.type}"`);
-  switch (move.type) {
-    case "open":
-      return steering.open(board, move);
-    case "rebase":
-      return steering.rebase(board, move);
-    case "add":
-      return steering.add(board, move);
-    case "retry":
-      return steering.retry(board, move);
-    case "drop":
-      return steering.drop(board, move);
-    case "terms":
-      return steering.terms(board, move);
-    case "brief":
-      return steering.brief(board, move);
-    case "propose":
-      return queue.propose(board, move);
-    case "conflict":
-      return queue.conflict(board, move);
-    case "absorb":
-      return queue.absorb(board, move);
-    case "adopt":
-      return queue.adopt(board, move);
-    case "claim":
-      refuseUnless(typeof actor === "object", "only an agent claims");
-      return claims.claim(board, actor, move);
-    default:
-      return { ...endClaim(board, heldLock(board, actor, move), move), unlock: [move.subject] };
-  }
+  const [allowed, rule] = RULES[move.type] as Rule<Move>;
+  refuseUnless(allowed.includes(who), `a ${who} may not make the move "${move.type}"`);
+  return rule(board, move, actor);
 }

@@ -5,7 +5,7 @@ import { EditableTree, FLEET, makeCommit } from "../git/objects.ts";
 import { listRefs, NO_COMMIT, type RefUpdate, RefWriter } from "../git/refs.ts";
 import { git, ownRepo, type Repo } from "../git/run.ts";
 import { oneLine } from "../text.ts";
-import { applyChanges } from "./board.ts";
+import { applyChanges, noteClaim } from "./board.ts";
 import * as layout from "./layout.ts";
 import type { Mirror } from "./mirror.ts";
 import type { Actor, Move } from "./moves.ts";
@@ -76,6 +76,7 @@ export class Store extends EventEmitter<{ move: [MadeMove] }> {
       for (const task of changes.tasks ?? [])
         this.reflect((copy) => copy.update(this.board.tasks.get(task.is.id), task));
       applyChanges(this.board, changes);
+      if (changes.lock) noteClaim(this.board, changes.lock);
       this.emit("move", made);
       return changes;
     });

@@ -24,6 +24,9 @@ export type Point = z.infer<typeof Point>;
 const Mind = z.object({ family: z.string(), model: z.string() });
 export type Mind = z.infer<typeof Mind>;
 
+/** The user, as the writer of their own fix or the giver of their own pass. */
+export const USER: Mind = { family: "user", model: "user" };
+
 const CheckResult = z.object({ command: z.string(), exit: z.number(), output: z.string() });
 export type CheckResult = z.infer<typeof CheckResult>;
 
@@ -53,6 +56,8 @@ export type Saved = z.infer<typeof Saved>;
 const Work = Saved.extend({
   summary: z.string(),
   message: z.string(),
+  /** The files that it touches. Left out when there are too many to keep, which counts as all. */
+  files: z.array(z.string()).optional(),
   /** The project checks that were known red on `start`. */
   red: z.array(z.string()),
 });
@@ -60,7 +65,7 @@ export type Work = z.infer<typeof Work>;
 
 /** Why a task came back to its developer. */
 const Feedback = z.object({
-  cause: z.enum(["checks", "review", "conflict", "merge"]),
+  cause: z.enum(["checks", "review", "conflict", "merge", "user"]),
   notes: z.array(z.string()),
   failed: z.array(CheckResult),
 });
@@ -84,6 +89,8 @@ export const Definition = z.object({
   title: z.string(),
   depends: z.array(z.number()),
   checks: z.array(z.string()),
+  /** The name of its branch in the user's repository, for `fleet close --branches`. */
+  branch: z.string().optional(),
   /** Markdown: the intent, and any acceptance list. */
   text: z.string(),
 });
@@ -99,10 +106,13 @@ export const Progress = z.object({
   evidence: Evidence.optional(),
   verdict: Verdict.optional(),
   feedback: Feedback.optional(),
+  /** What the user asked for when they reopened it. These are orders, as the intent is. */
+  requests: z.array(z.string()).optional(),
   lastFailure: z.string().optional(),
   /** The files of a conflict that it is fixing, until it merges. */
   contested: z.array(z.string()).optional(),
   blocked: z.object({ reason: z.string(), resume: z.enum(STATES) }).optional(),
+  archived: z.boolean().optional(),
 });
 
 export interface Task extends z.infer<typeof Progress> {
@@ -114,6 +124,10 @@ export interface Task extends z.infer<typeof Progress> {
 const Terms = z.object({
   setup: z.string().optional(),
   checks: z.array(z.string()),
+  /** The file that the checks came from. */
+  source: z.string(),
+  /** By command: the paths that a change must touch for that check to run before close. */
+  paths: z.record(z.string(), z.array(z.string())),
   /** Fingerprint of the config's `env`. */
   env: z.string(),
   /** Fingerprint of all that a check's result depends on besides the tree: setup, env, image, allowed hosts. */
@@ -123,7 +137,8 @@ const Terms = z.object({
 });
 export type Terms = z.infer<typeof Terms>;
 
-const Entry = Point.extend({ task: z.number() });
+/** A task's commit on a line, replayed `from` the commit that was handed off. */
+const Entry = Point.extend({ task: z.number(), from: z.string() });
 export type Entry = z.infer<typeof Entry>;
 
 /** A base commit with one commit per task on top. */
@@ -132,6 +147,7 @@ const Line = z.object({
   entries: z.array(Entry),
   /** For the tip. Missing until the base has been checked. */
   evidence: Evidence.optional(),
+  baseEvidence: Evidence.optional(),
   /** Project checks that failed on the base and have not passed on this line since. */
   red: z.array(z.string()),
 });
@@ -139,7 +155,7 @@ export type Line = z.infer<typeof Line>;
 
 export const Project = z.object({
   name: z.string(),
-  /** The name of the user's branch. */
+  /** The name of the user's branch, local or remote-tracking. */
   base: z.string(),
   /** Fingerprint of the brief that was last given to the planner. */
   planned: z.string().optional(),
@@ -148,7 +164,17 @@ export const Project = z.object({
   /** The line that replaces integration once it is checked and holds every done task. */
   rebuild: Line.optional(),
   /** Replayed tasks that wait for a verifier. With no entries, it is the bare base. */
-  candidate: z.object({ entries: z.array(Entry), crashes: z.number() }).optional(),
+  candidate: z.object({ entries: z.array(Entry), crashes: z.number(), trial: z.boolean().optional() }).optional(),
+  /** The done tasks that the user last asked to land, on the base. Every check runs, and a failure returns no task. */
+  trial: z.object({ entries: z.array(Entry), evidence: Evidence.optional() }).optional(),
+  /** The base before tasks last landed. If it goes back there, they are no longer landed. */
+  undo: z.object({ base: z.string(), tasks: z.array(z.number()) }).optional(),
+  /** The tasks of an undone close, in order, which the rebuild puts first. */
+  restoring: z.array(z.number()).optional(),
+  /** Finished and archived, until it is given more to do. */
+  closed: z.boolean().optional(),
+  /** Checks that are red on the base and have passed with the tasks `by`. They bind wherever all of those are. */
+  cured: z.array(z.object({ command: z.string(), by: z.array(z.number()) })).optional(),
   /** The rest of a batch that failed, which is being split. */
   suspects: z.array(z.number()),
   /** The failure of setup that halted the rebuild. */
@@ -182,6 +208,8 @@ export interface Board {
   locks: Map<Subject, Lock>;
   /** Task ids by folder, so that finished tasks cost a claim nothing. */
   folders: Record<State, Set<number>>;
+  /** For each role, the projects that it has claimed from, the latest last. Not stored: it only breaks ties. */
+  served: Map<RoleName, string[]>;
 }
 
 /** What one move does to the board. */

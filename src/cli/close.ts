@@ -1,48 +1,31 @@
-import { isDeepStrictEqual } from "node:util";
-import { projectOf, settledLine, taskOf, UNFINISHED } from "../board/board.ts";
-import type { Task } from "../board/types.ts";
-import { readBrief } from "../config/briefs.ts";
-import { readConfig } from "../config/config.ts";
-import { baseMove, baseTip } from "../controller/base.ts";
+import { isBuilt, projectOf, settledLine, taskOf, UNFINISHED } from "../board/board.ts";
+import { redIn } from "../board/checks.ts";
+import { BOARD_REF } from "../board/layout.ts";
+import { isFinished } from "../board/projects.ts";
+import type { Entry, Line, Task } from "../board/types.ts";
+import { baseMove, findBase } from "../controller/base.ts";
 import { type Landing, land, planLanding, requireNoOverwrite } from "../controller/landing.ts";
-import { launch } from "../controller/launch.ts";
-import { meets, writtenTerms } from "../controller/projects.ts";
-import { ask } from "../controller/socket.ts";
+import { Stacker, withDependencies } from "../controller/stack.ts";
+import { planBranches, writeBranches } from "../controller/task-branches.ts";
 import { submit } from "../controller/writer.ts";
 import { EXIT, FleetError, usageError } from "../errors.ts";
-import { readSite } from "../runtime/site.ts";
+import { fetchLocal } from "../git/checkout.ts";
+import { ownRepo, userRepo } from "../git/run.ts";
 import { count } from "../text.ts";
-import { type Context, loadContext, tasksOf } from "./context.ts";
-import { projectWarnings, taskTable } from "./describe.ts";
-import { say } from "./output.ts";
-import { untilDone } from "./stop.ts";
+import { rebuild, requireGreen, staleness } from "./close-checks.ts";
+import { type Context, findTask, loadContext, type ProjectOption, tasksOf } from "./context.ts";
+import { knownRed, taskTable } from "./describe.ts";
+import { say, table } from "./output.ts";
 
-const doneTasks = (context: Context) =>
-  tasksOf(context).filter((task) => task.state === "done" && task.is.kind === "build");
+const HISTORY_BRANCH = "fleet/history";
+const DRY_RUN = "This was a dry run. Nothing was changed.";
 
-/** Why the done tasks, as they were last checked, are not what would land. */
-async function staleness({ place, board, project: name }: Context): Promise<string | undefined> {
-  const project = projectOf(board, name);
-  const brief = readBrief(place, name);
-  const base = brief?.base ?? project.base;
-  const line = settledLine(project);
-  const tip = await baseTip(place, { name, base });
-  if (!line) return "integration is being rebuilt";
-  if (base !== project.base || (tip && tip !== line.base.commit)) return `${base} has moved`;
-  return meets(project.terms, writtenTerms(readConfig(place), brief))
-    ? undefined
-    : "the checks or their setup have changed";
-}
-
-/** Has the controller replay and check the done tasks. If none runs, starts one with verifiers alone. */
-async function checkAgain({ place, project }: Context): Promise<void> {
-  const runtime = readSite(place)?.runtime ?? "docker";
-  if (await launch({ place, mode: "verifiers", runtime }, say)) {
-    await untilDone(place, ask(place, "wait", { project, thenStop: true }, say));
-    return;
-  }
-  await ask(place, "sync", { plan: false });
-  await ask(place, "wait", { project, thenStop: false }, say);
+interface Options extends ProjectOption {
+  yes?: boolean;
+  dryRun?: boolean;
+  task?: string[];
+  branches?: boolean;
+  history?: boolean;
 }
 
 function nameUnfinished(context: Context): void {
@@ -50,81 +33,142 @@ function nameUnfinished(context: Context): void {
   if (unfinished.length > 0) say(`Unfinished, and left on the board:\n${taskTable(context.board, unfinished, "  ")}`);
 }
 
-function showPlan(context: Context, tasks: Task[], landing?: Landing): void {
-  const project = projectOf(context.board, context.project);
+function showPlan(context: Context, tasks: Task[], red: string[], landing?: Landing): void {
+  const { base } = projectOf(context.board, context.project);
   const size = landing ? `, changing ${count(landing.files.length, "file")}` : "";
-  say(`To land on ${project.base}, one commit each${size}:`, "bold");
+  say(`To land on ${landing?.branch ?? base}, one commit each${size}:`, "bold");
   say(taskTable(context.board, tasks, "  "));
-  for (const warning of projectWarnings(project)) say(warning, "yellow");
+  for (const command of red) say(knownRed(command, base), "yellow");
   nameUnfinished(context);
 }
 
-async function confirm(question: string): Promise<boolean> {
-  const prompts = await import("@clack/prompts");
-  return (await prompts.confirm({ message: question, initialValue: false })) === true;
+async function confirm(question: string, { yes }: Options): Promise<void> {
+  if (yes || (await (await import("@clack/prompts")).confirm({ message: question, initialValue: false })) === true)
+    return;
+  throw new FleetError("cancelled. Nothing has landed.");
 }
 
-async function landDone(context: Context, { yes, dryRun }: Options): Promise<void> {
-  const { place, board, project: name } = context;
-  const line = settledLine(projectOf(board, name));
-  if (!line) throw new Error("integration is not settled");
-  const landing = await planLanding(place, projectOf(board, name), line);
-  const tasks = line.entries.map((entry) => taskOf(board, entry.task));
-  showPlan(context, tasks, landing);
-  await requireNoOverwrite(landing);
-  if (dryRun) return say("This was a dry run. Nothing was changed.");
-  if (!yes && !(await confirm(`Land ${count(tasks.length, "task")} on ${landing.branch}?`)))
-    throw new FleetError("cancelled. Nothing was changed.");
+async function putBranches(context: Context, line: Line, ids: Set<number>, options: Options): Promise<void> {
+  const { place, board } = context;
+  const project = projectOf(board, context.project);
+  const branches = await planBranches(
+    place,
+    board,
+    line,
+    line.entries.map((entry) => entry.task).filter((id) => ids.has(id)),
+  );
+  const beneath = (entries: Entry[]) =>
+    [project.base, ...entries.slice(0, -1).map((entry) => `task ${entry.task}`)].join(" + ");
+  say("One branch for each task:", "bold");
+  say(
+    table(
+      branches.map(({ task, name, entries }) => [String(task), name, `on ${beneath(entries)}`]),
+      "  ",
+    ),
+  );
+  nameUnfinished(context);
+  if (options.dryRun) return say(DRY_RUN);
+  await confirm("Write these branches?", options);
+  await writeBranches(place, (await findBase(place, project)).tip, branches);
+  say(
+    `The branches are in your repository, and ${project.base} is as it was. A task has landed once ${project.base} has its change.`,
+    "green",
+  );
+  say(`To undo it: git branch -D ${branches.map((branch) => branch.name).join(" ")}`);
+}
 
-  const project = projectOf((await loadContext()).board, name);
-  if (!isDeepStrictEqual(settledLine(project)?.entries.slice(0, tasks.length), line.entries)) {
-    throw new FleetError("cannot close: integration changed meanwhile\nNothing was changed. Run it again: fleet close");
+function sayLanded({ branch, remote, from, worktree, entries }: Landing, tip: string): void {
+  say(`Landed ${count(entries.length, "task")}: ${branch} is now at ${tip.slice(0, 8)}.`, "green");
+  if (remote) say(`They stay in done until ${remote}/${branch} has them: git push ${remote} ${branch}`);
+  const there = worktree && !`${process.cwd()}/`.startsWith(`${worktree}/`) ? ` -C "${worktree}"` : "";
+  const back = worktree ? `git${there} reset --keep` : `git branch --force ${branch}`;
+  say(`To undo it: ${from ? `${back} ${from.slice(0, 12)}` : `git update-ref -d refs/heads/${branch}`}`);
+}
+
+async function landTasks(before: Context, line: Line, ids: Set<number>, options: Options): Promise<void> {
+  const { place, project: name } = before;
+  const entries = await new Stacker(ownRepo(place.upstream), before.board, line).stack(ids);
+  const tasks = entries.map((entry) => taskOf(before.board, entry.task));
+  const landing = await planLanding(place, projectOf(before.board, name), line.base, entries);
+  if (options.dryRun) showPlan(before, tasks, line.red, landing);
+  await requireNoOverwrite(landing);
+  if (options.dryRun) return say(DRY_RUN);
+
+  const checked = await requireGreen(before, line, entries);
+  const { evidence } = projectOf(checked.board, name).trial ?? {};
+  showPlan(checked, tasks, evidence ? redIn(evidence) : [], landing);
+  if (evidence?.results.length === 0) say("Unchecked: there are no checks, so nothing has tested this.", "yellow");
+  await confirm(`Land ${count(tasks.length, "task")} on ${landing.branch}?`, options);
+  const { board } = await loadContext(options);
+  if (entries.some(({ task, from }) => !isBuilt(taskOf(board, task)) || taskOf(board, task).work?.commit !== from)) {
+    throw new FleetError("cannot close: a task has changed meanwhile\nNothing has landed. Run it again: fleet close");
   }
-  const tip = await land(place, landing);
-  say(`Landed ${count(tasks.length, "task")}: ${landing.branch} is now at ${tip.slice(0, 8)}.`, "green");
-  const undo = landing.worktree ? "git reset --keep" : `git branch --force ${landing.branch}`;
-  if (landing.from) say(`To undo it: ${undo} ${landing.from.slice(0, 12)}`);
-  const moved = await baseMove(place, project);
+  sayLanded(landing, await land(place, landing));
+  const moved = await baseMove(place, board, projectOf(board, name));
   if (moved) await submit(place, moved);
 }
 
-interface Options {
-  yes?: boolean;
-  dryRun?: boolean;
+/** What follows a close, whether or not it had anything to land. */
+async function tidyUp(options: Options): Promise<void> {
+  const { place, board, project: name } = await loadContext(options);
+  const project = board.projects.get(name);
+  if (project && isFinished(board, project)) {
+    await submit(place, { type: "archive", project: name });
+    say(`${name} is finished, and its tasks are archived. Start the next project with: fleet new NAME`);
+  }
+  if (!project || !options.history) return;
+  await fetchLocal(userRepo(place.root), place.upstream, [`${BOARD_REF}:refs/heads/${HISTORY_BRANCH}`]);
+  say(`The board, with every move, is on the branch ${HISTORY_BRANCH}.`);
+}
+
+/** The board as it is once it knows that the last close was undone. */
+async function noticeUndo(options: Options): Promise<Context> {
+  const context = await loadContext(options);
+  const { place, board } = context;
+  const project = board.projects.get(context.project);
+  const undone = project?.undo && (await findBase(place, project)).tip === project.undo.base;
+  const moved = undone && (await baseMove(place, board, project));
+  if (!moved) return context;
+  await submit(place, moved);
+  return loadContext(options);
 }
 
 export async function close(options: Options): Promise<number> {
-  let context = await loadContext();
-  const wanted = doneTasks(context);
-  if (wanted.length > 0 && !options.yes && !options.dryRun && !(process.stdin.isTTY && process.stdout.isTTY)) {
-    showPlan(context, wanted);
-    throw usageError("there is no terminal to ask in\nNothing was changed. To land them, run: fleet close --yes");
+  let context = await noticeUndo(options);
+  const chosen = options.task
+    ?.flatMap((list) => list.split(/[ ,]+/))
+    .filter(Boolean)
+    .map((id) => findTask(context.board, id));
+  if (chosen?.length === 0) throw usageError("--task names no task\nTry: fleet close --task 3,5");
+  const done = tasksOf(context).filter(isBuilt);
+  const red = context.board.projects.get(context.project)?.integration?.red ?? [];
+  if (done.length > 0 && !options.yes && !options.dryRun && !(process.stdin.isTTY && process.stdout.isTTY)) {
+    showPlan(context, chosen ?? done, red);
+    throw usageError("there is no terminal to ask in\nNothing was changed. To go ahead, add --yes: fleet close --yes");
   }
 
-  const stale = wanted.length > 0 && (await staleness(context));
+  const stale = done.length > 0 && (await staleness(context));
   if (stale && options.dryRun) {
-    showPlan(context, wanted);
-    say(`First they would be checked again, because ${stale}.\nThis was a dry run. Nothing was changed.`);
+    showPlan(context, chosen ?? done, red);
+    say(`First they would be checked again, because ${stale}.\n${DRY_RUN}`);
     return 0;
   }
-  if (stale) {
-    say(`Checking the done tasks again, because ${stale}.`);
-    await checkAgain(context);
-    context = await loadContext();
-    const still = await staleness(context);
-    if (still) {
-      const warnings = projectWarnings(context.board.projects.get(context.project));
-      const next = "Nothing was changed. If the fleet is running, run `fleet stop`. Then run: fleet close";
-      throw new FleetError([`cannot close: the tasks are not checked, because ${still}`, ...warnings, next].join("\n"));
-    }
-  }
+  if (stale) context = await rebuild(context, stale);
 
-  if (doneTasks(context).length > 0) await landDone(context, options);
+  const { board } = context;
+  const wanted = (chosen ?? tasksOf(context).filter(isBuilt))
+    .map((task) => task.is.id)
+    .filter((id) => taskOf(board, id).state !== "landed");
+  const line = done.length > 0 ? settledLine(projectOf(board, context.project)) : undefined;
+  const ids = withDependencies(board, line?.entries ?? [], wanted);
+  if (line && ids.size > 0) await (options.branches ? putBranches : landTasks)(context, line, ids, options);
   else {
-    say("No task is done, so there is nothing to land.");
+    say("There is nothing to land.");
     nameUnfinished(context);
   }
-  const sentBack = wanted.some(({ is }) => UNFINISHED.includes(taskOf(context.board, is.id).state));
+  if (!options.dryRun) await tidyUp(options);
+
+  const sentBack = (chosen ?? done).some(({ is }) => UNFINISHED.includes(taskOf(board, is.id).state));
   if (sentBack) say("The new check sent tasks back. To have them fixed, run: fleet start");
   return sentBack ? EXIT.needsUser : 0;
 }

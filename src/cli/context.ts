@@ -1,11 +1,14 @@
+import { existsSync } from "node:fs";
 import { readBoard } from "../board/read.ts";
 import type { Board, Task } from "../board/types.ts";
 import { listBriefs } from "../config/briefs.ts";
 import { type Place, placeAt } from "../config/place.ts";
 import { readSettings } from "../config/settings.ts";
+import { readOrigin } from "../controller/worktrees.ts";
 import { usageError } from "../errors.ts";
 import { findCheckout } from "../git/checkout.ts";
 import { ownRepo } from "../git/run.ts";
+import { slugOf } from "../text.ts";
 
 export interface Context {
   place: Place;
@@ -14,20 +17,32 @@ export interface Context {
   project: string;
 }
 
-export async function findPlace(): Promise<Place> {
-  const { root, commonDir } = await findCheckout(process.cwd());
-  return placeAt(root, commonDir);
+export interface ProjectOption {
+  project?: string;
 }
 
-export async function loadContext(): Promise<Context> {
+export async function findPlace(): Promise<Place> {
+  const { root, commonDir, gitDir } = await findCheckout(process.cwd());
+  // A worktree that `fleet checkout` made holds an agent's files, which must never be taken for the config.
+  const home = readOrigin(gitDir)?.root;
+  return placeAt(home && existsSync(home) ? home : root, commonDir);
+}
+
+export async function loadContext({ project: named }: ProjectOption = {}): Promise<Context> {
   const place = await findPlace();
   const board = await readBoard(ownRepo(place.upstream));
-  const chosen = readSettings(place).project;
-  const known = board.projects.size > 0 ? [...board.projects.keys()] : listBriefs(place);
-  const project = known.find((name) => name === chosen) ?? (known.length === 1 ? known[0] : undefined);
+  const chosen = named === undefined ? readSettings(place).project : slugOf(named);
+  const known = [
+    ...new Set([...board.projects.keys(), ...(board.projects.size === 0 || named ? listBriefs(place) : [])]),
+  ];
+  const project =
+    known.find((name) => name === chosen) ?? (known.length === 1 && named === undefined ? known[0] : undefined);
   if (project) return { place, board, project };
   if (known.length === 0) throw usageError("this repository has no fleet project yet\nSet one up with: fleet new NAME");
-  throw usageError(`this repository has several projects: ${known.join(", ")}\nChoose one with: fleet new NAME`);
+  const cause = named === undefined ? "none of the projects is the current one" : `there is no project "${named}"`;
+  throw usageError(
+    `${cause}. There are: ${known.join(", ")}\nName one with --project, or make one current with: fleet new NAME`,
+  );
 }
 
 export function findTask(board: Board, typed: string): Task {

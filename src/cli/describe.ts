@@ -2,7 +2,7 @@ import { growingLine } from "../board/board.ts";
 import { failures, setupFailure } from "../board/checks.ts";
 import { unmetDependencies } from "../board/ready.ts";
 import { describeFeedback } from "../board/returns.ts";
-import type { Board, CheckResult, Project, Task } from "../board/types.ts";
+import { type Board, type CheckResult, type Project, STATES, type State, type Task } from "../board/types.ts";
 import { indent, lastLines, oneLine } from "../text.ts";
 import { table } from "./output.ts";
 
@@ -42,7 +42,25 @@ export function taskTable(board: Board, tasks: Task[], margin = ""): string {
 
 export function describeResult({ command, exit, output }: CheckResult, lines: number): string {
   const verdict = `${exit === 0 ? "passed" : `failed with exit code ${exit}`}: ${command}`;
-  return exit === 0 || !output.trim() ? verdict : `${verdict}\n${indent(lastLines(output, lines), "  | ")}`;
+  return exit === 0 || !output.trim()
+    ? verdict
+    : `${verdict}\n${indent(lastLines(output.replace(/^\s+at .*\n/gm, ""), lines), "  | ")}`;
+}
+
+export const knownRed = (command: string, base?: string) =>
+  `Known red: \`${command}\` fails on ${base}, and binds once it has passed.`;
+
+export function countByState(tasks: Task[]): Partial<Record<State, number>> {
+  const counts = STATES.map((state) => [state, tasks.filter((task) => task.state === state).length] as const);
+  return Object.fromEntries(counts.filter(([, n]) => n > 0));
+}
+
+export function describeCounts(counts: Partial<Record<State, number>>): string {
+  return (
+    Object.entries(counts)
+      .map(([state, n]) => `${n} ${state}`)
+      .join(", ") || "no tasks yet"
+  );
 }
 
 /** What is wrong with a project's integration, if anything. */
@@ -54,8 +72,9 @@ export function projectWarnings(project: Project | undefined): string[] {
     : "one task runs at a time";
   return [
     ...(setup ? [`Setup fails on ${project?.base}, so ${consequence}:\n${indent(describeResult(setup, 10))}`] : []),
-    ...(line?.red ?? []).map(
-      (command) => `Known red: \`${command}\` fails on ${project?.base}, and binds once it has passed.`,
-    ),
+    ...(line?.red ?? []).map((command) => knownRed(command, project?.base)),
   ];
 }
+
+export const STALE_INTEGRATION =
+  "This is integration as it was last checked. The next `fleet start` or `fleet close` rebuilds it.";

@@ -54,11 +54,13 @@ async function showFrom(path: string, start: number, wanted: Filter): Promise<nu
 
 export async function logs({ source, follow }: { source?: string; follow?: boolean }): Promise<void> {
   const context = await loadContext();
-  const wanted = filterFor(context, source);
+  const matches = filterFor(context, source);
+  let shown = 0;
+  const wanted: Filter = (line) => matches(line) && ++shown > 0;
   const [older, path] = [olderActivityPath(context.place), activityPath(context.place)];
   await showFrom(older, 0, wanted);
   let offset = await showFrom(path, 0, wanted);
-  if (!follow) return;
+  if (!follow) return shown > 0 ? undefined : say(`Nothing has been logged${source ? ` for ${source}` : ""}.`);
 
   const { watch } = await import("chokidar");
   if (process.stdout.destroyed) return;

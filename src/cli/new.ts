@@ -1,15 +1,17 @@
 import { existsSync, lstatSync } from "node:fs";
 import { basename, relative } from "node:path";
 import { readBoard } from "../board/read.ts";
-import { briefFile, projectName } from "../config/briefs.ts";
+import { briefFile } from "../config/briefs.ts";
 import { detectToolchain, type Toolchain } from "../config/detect.ts";
 import { fleetPath } from "../config/place.ts";
 import { readProviders } from "../config/providers.ts";
+import { readSettings, updateSettings } from "../config/settings.ts";
 import { briefTemplate, configTemplate, dockerfileTemplate } from "../config/templates.ts";
 import { FleetError, usageError } from "../errors.ts";
 import { writeWhole } from "../files.ts";
 import { ownRepo } from "../git/run.ts";
 import { defaultClis } from "../roles/team.ts";
+import { slugOf } from "../text.ts";
 import { findPlace } from "./context.ts";
 import { openProject } from "./open-project.ts";
 import { say, table } from "./output.ts";
@@ -32,16 +34,17 @@ function findings(toolchain: Toolchain | undefined, keys: string[]): string[][] 
 
 export async function newProject({ name, yes }: { name?: string; yes?: boolean }): Promise<void> {
   const place = await findPlace();
-  const suggestion = projectName(basename(place.root)) || "project";
+  const suggestion = readSettings(place).project ?? (slugOf(basename(place.root)) || "project");
   const typed =
     name ?? (process.stdin.isTTY && process.stdout.isTTY && !yes ? await askForName(suggestion) : suggestion);
-  const project = projectName(typed);
+  const project = slugOf(typed);
   if (!project)
     throw usageError(`"${typed}" has no letter or digit to name a project by\nTry: fleet new ${suggestion}`);
 
   const [toolchain, providers] = [detectToolchain(place.root), readProviders(process.env)];
   const configured = existsSync(fleetPath(place, "config.yaml"));
   const base = await openProject(place, await readBoard(ownRepo(place.upstream)), project);
+  updateSettings(place, { project });
   const files: [path: string, content: string][] = [
     [fleetPath(place, "config.yaml"), configTemplate(toolchain, defaultClis(providers))],
     [fleetPath(place, "Dockerfile"), dockerfileTemplate(configured ? undefined : toolchain)],

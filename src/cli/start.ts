@@ -1,14 +1,19 @@
-import { UNFINISHED } from "../board/board.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import { isBuilt, tasksIn, UNFINISHED } from "../board/board.ts";
 import type { Place } from "../config/place.ts";
 import { launch } from "../controller/launch.ts";
 import { ask } from "../controller/socket.ts";
 import { EXIT, usageError } from "../errors.ts";
 import { RUNTIMES, type RuntimeName } from "../runtime/site.ts";
 import { count } from "../text.ts";
-import { loadContext, tasksOf } from "./context.ts";
+import { loadContext, type ProjectOption } from "./context.ts";
+import { projectWarnings } from "./describe.ts";
 import { say } from "./output.ts";
 import { troubleLines } from "./status.ts";
-import { stopFleet, untilDone } from "./stop.ts";
+import { untilDone } from "./stop.ts";
+
+/** How long a script is kept waiting for the checks of the base. A person can press Ctrl-C. */
+const SCRIPT_PATIENCE_MS = 60_000;
 
 async function bringUp(place: Place, runtime: RuntimeName): Promise<void> {
   if (await launch({ place, mode: "team", runtime }, say)) {
@@ -19,34 +24,57 @@ async function bringUp(place: Place, runtime: RuntimeName): Promise<void> {
       "green",
     );
   }
-  const running = await ask(place, "agents", {});
-  if (running?.mode !== "team") {
-    await stopFleet(place);
-    return bringUp(place, runtime);
-  }
+  // Another command's controller: one that is starting, stopping or checking for a close is waited for.
+  let running = await ask(place, "agents", {});
+  if (running && running.phase !== "up") say(`Waiting for the fleet, which is ${running.phase}.`);
+  while (running && !(running.phase === "up" && running.mode === "team"))
+    running = await sleep(100).then(() => ask(place, "agents", {}));
+  if (!running) return bringUp(place, runtime);
   const { notes = [] } = (await ask(place, "sync", { plan: true })) ?? {};
   say("The fleet is already running, and has read the briefs again. For a changed config, first run: fleet stop");
   for (const note of notes) say(note);
 }
 
-export async function start(options: { runtime: string; untilIdle?: boolean }): Promise<number> {
+const openProjects = async (options: ProjectOption) =>
+  [...(await loadContext(options)).board.projects.values()].filter(({ closed }) => !closed);
+
+/** No run starts before its project's base has been checked, so this is heard before anything is paid for. */
+async function reportBases(place: Place, options: ProjectOption, patient: boolean): Promise<void> {
+  const projects = (await openProjects(options)).filter(({ rebuild }) => rebuild).map(({ name }) => name);
+  const slow = setTimeout(() => say("Running the checks on the base. The fleet carries on if you leave."), 2_000);
+  const signal = patient ? undefined : AbortSignal.timeout(SCRIPT_PATIENCE_MS);
+  if (projects.length > 0) await ask(place, "wait", { projects }, undefined, signal).catch(() => {});
+  clearTimeout(slow);
+  if (signal?.aborted) say("They are still running. `fleet status` will name any that are red.");
+  for (const warning of (await openProjects(options)).flatMap(projectWarnings)) say(warning, "yellow");
+}
+
+async function summarize(options: ProjectOption, holds: string[]): Promise<number> {
+  const context = await loadContext(options);
+  const unfinished = tasksIn(context.board, ...UNFINISHED);
+  const done = tasksIn(context.board, "done").filter(isBuilt);
+  say(`The agents have stopped. ${count(done.length, "task")} built, ${unfinished.length} unfinished.`, "bold");
+  for (const line of [...holds, ...troubleLines(context, unfinished)]) say(line);
+  if (done.length > 0) say("To merge what is done, run: fleet close");
+  return unfinished.length > 0 || [...context.board.projects.values()].some(({ halted }) => halted)
+    ? EXIT.needsUser
+    : 0;
+}
+
+export async function start(options: { runtime: string; untilIdle?: boolean } & ProjectOption): Promise<number> {
   const runtime = RUNTIMES.find((name) => name === options.runtime);
   if (!runtime)
     throw usageError(`this release has no "${options.runtime}" runtime\nRun it in Docker with: fleet start`);
-  const { place, board, project } = await loadContext();
-  if (!board.projects.has(project)) await (await import("./open-project.ts")).openProject(place, board, project);
+  const { place, board, project } = await loadContext(options);
+  if (options.project || !board.projects.has(project))
+    await (await import("./open-project.ts")).openProject(place, board, project);
   await bringUp(place, runtime);
   if (!options.untilIdle) {
-    say("Watch them with `fleet status` or `fleet logs -f`. When tasks are done, run: fleet close");
+    await reportBases(place, options, process.stdout.isTTY);
+    say("Watch the agents with `fleet status` or `fleet logs -f`. When tasks are done, run: fleet close");
     return 0;
   }
-
-  const { holds = [] } = (await untilDone(place, ask(place, "wait", { thenStop: true }, say))) ?? {};
-  const after = await loadContext();
-  const unfinished = [...after.board.tasks.values()].filter((task) => UNFINISHED.includes(task.state));
-  const done = tasksOf(after).filter((task) => task.state === "done" && task.is.kind === "build");
-  say(`The agents have stopped. ${count(done.length, "task")} done, ${unfinished.length} unfinished.`, "bold");
-  for (const line of [...holds, ...troubleLines(after, unfinished)]) say(line);
-  if (done.length > 0) say("To merge what is done, run: fleet close");
-  return unfinished.length > 0 || after.board.projects.get(project)?.halted ? EXIT.needsUser : 0;
+  const idle = untilDone(place, ask(place, "wait", { thenStop: true }, say));
+  const [waited] = await Promise.all([idle, reportBases(place, options, true)]);
+  return summarize(options, waited?.holds ?? []);
 }

@@ -1,12 +1,13 @@
-import { UNFINISHED } from "../board/board.ts";
-import { STATES, type Task } from "../board/types.ts";
+import { isBuilt, tasksIn, UNFINISHED } from "../board/board.ts";
+import type { Task } from "../board/types.ts";
 import { readRefusedHosts } from "../controller/network.ts";
 import type { AgentStatus } from "../controller/requests.ts";
 import { ask } from "../controller/socket.ts";
 import { Ledger } from "../ledger/ledger.ts";
-import { oneLine } from "../text.ts";
-import { type Context, loadContext, tasksOf } from "./context.ts";
-import { projectWarnings, taskTable } from "./describe.ts";
+import { readSite } from "../runtime/site.ts";
+import { count, oneLine } from "../text.ts";
+import { type Context, loadContext, type ProjectOption, tasksOf } from "./context.ts";
+import { countByState, describeCounts, projectWarnings, taskTable } from "./describe.ts";
 import { dollars, say, sayJson, table } from "./output.ts";
 
 const SHOWN = 20;
@@ -21,6 +22,7 @@ export function troubleLines({ place, board, project }: Context, unfinished: Tas
     unfinished.length > SHOWN && `  and ${unfinished.length - SHOWN} more: fleet task list`,
     blocked.length > 0 &&
       `Blocked tasks need you: fleet task show ${id}, then fleet task retry ${id} or fleet task drop ${id}`,
+    unfinished.some((task) => task.state === "draft") && "Drafts wait for you: fleet go ID",
     ...projectWarnings(board.projects.get(project)),
     ...readRefusedHosts(place).map((host) => `An agent was refused ${host}. To allow it, run: fleet allow ${host}`),
   ].filter((line) => line !== false);
@@ -34,8 +36,8 @@ function agentRow({ board }: Context, { name, state, task, detail = "" }: AgentS
   ];
 }
 
-export async function status({ json }: { json?: boolean }): Promise<void> {
-  const context = await loadContext();
+export async function status({ json, ...options }: { json?: boolean } & ProjectOption): Promise<void> {
+  const context = await loadContext(options);
   const { place, board, project } = context;
   const running = await ask(place, "agents", {});
   const [tasks, agents] = [tasksOf(context), running?.agents ?? []];
@@ -53,6 +55,11 @@ export async function status({ json }: { json?: boolean }): Promise<void> {
 
   const base = board.projects.get(project)?.base;
   say(`${project}${base ? ` on ${base}` : ""}: ${running ? "running" : "stopped"}, ${dollars(usd)} spent`, "bold");
+  if (!running && readSite(place)?.occupied)
+    say(
+      "The controller ended without stopping its agents. `fleet start` or `fleet stop` collects their work.",
+      "yellow",
+    );
   if (agents.length > 0)
     say(
       table(
@@ -60,12 +67,12 @@ export async function status({ json }: { json?: boolean }): Promise<void> {
         "  ",
       ),
     );
-  const counts = STATES.map((state) => [tasks.filter((task) => task.state === state).length, state] as const);
-  say(`Tasks: ${counts.flatMap(([n, state]) => (n > 0 ? `${n} ${state}` : [])).join(", ") || "none yet"}`, "bold");
+  say(`Tasks: ${describeCounts(countByState(tasks))}`, "bold");
   const unfinished = tasks.filter((task) => UNFINISHED.includes(task.state));
   for (const line of troubleLines(context, unfinished)) say(line);
-  if (tasks.some((task) => task.state === "done" && task.is.kind === "build"))
-    say("To merge what is done, run: fleet close");
-  if (!running && unfinished.some((task) => task.state !== "blocked"))
+  const elsewhere = tasksIn(board, ...UNFINISHED, "done").filter((task) => task.is.project !== project);
+  if (elsewhere.length > 0) say(`Other projects have ${count(elsewhere.length, "open task")}: fleet projects`);
+  if (tasks.some(isBuilt)) say("To merge what is done, run: fleet close");
+  if (!running && unfinished.some((task) => !["blocked", "draft"].includes(task.state)))
     say("To set the agents to work, run: fleet start");
 }

@@ -13,18 +13,19 @@ export async function stopFleet(place: Place): Promise<boolean> {
   return (await launch({ place, mode: "collect", runtime: site.runtime }, say)) || stopFleet(place);
 }
 
-/** Waits in the foreground, and stops the fleet afterwards or on Ctrl-C. */
+/** Waits in the foreground, and stops the fleet afterwards, on Ctrl-C or when the terminal closes. */
 export async function untilDone<T>(place: Place, waiting: Promise<T>): Promise<T | undefined> {
   let interrupt = () => {};
   const interrupted = new Promise<undefined>((resolve) => {
     interrupt = () => resolve(undefined);
   });
-  process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
+  const signals = ["SIGINT", "SIGTERM", "SIGHUP"];
+  for (const signal of signals) process.on(signal, interrupt);
   try {
     return await Promise.race([waiting, interrupted]);
   } finally {
-    process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
     await stopFleet(place);
+    for (const signal of signals) process.off(signal, interrupt);
   }
 }
 

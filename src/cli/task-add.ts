@@ -1,14 +1,24 @@
+import { existsSync } from "node:fs";
 import { parseTask, readMarkdown } from "../config/markdown.ts";
 import { ask } from "../controller/socket.ts";
 import { submit } from "../controller/writer.ts";
 import { usageError } from "../errors.ts";
 import { oneLine } from "../text.ts";
-import { loadContext } from "./context.ts";
+import { loadContext, type ProjectOption } from "./context.ts";
 import { openProject } from "./open-project.ts";
 import { say } from "./output.ts";
 
-export async function addTasks({ files = [], message = [] }: { files?: string[]; message?: string[] }): Promise<void> {
-  const { place, board, project } = await loadContext();
+export async function addTasks({
+  files = [],
+  message = [],
+  ...options
+}: { files?: string[]; message?: string[] } & ProjectOption): Promise<void> {
+  const { place, board, project } = await loadContext(options);
+  const missing = files.find((file) => !existsSync(file));
+  if (missing)
+    throw usageError(
+      `there is no file "${missing}"\nTo give a task as text, put it in quotes: fleet task add -m "TEXT"`,
+    );
   const tasks = [
     ...files.map((file) => parseTask(readMarkdown(file, file), file)),
     ...message.map((text) => parseTask(text, "the text of -m")),
@@ -18,6 +28,7 @@ export async function addTasks({ files = [], message = [] }: { files?: string[];
   if (!board.projects.has(project)) await openProject(place, board, project);
   const { ids } = await submit(place, { type: "add", project, tasks });
   for (const [at, id] of ids.entries()) say(`Added task ${id}: ${oneLine(tasks[at]?.title ?? "")}`);
-  // A project that was opened after the start has not been given its terms and base yet.
-  if (!board.projects.get(project)?.terms) await ask(place, "sync", { plan: false });
+  // The controller has not been following a project that is new or was closed.
+  const { terms, closed } = board.projects.get(project) ?? {};
+  if (!terms || closed) await ask(place, "sync", { plan: false });
 }

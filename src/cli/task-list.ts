@@ -1,9 +1,9 @@
-import { loadContext, tasksOf } from "./context.ts";
+import { loadContext, type ProjectOption, tasksOf } from "./context.ts";
 import { remarkOn, taskTable } from "./describe.ts";
 import { say, sayJson } from "./output.ts";
 
-export async function listTasks({ json }: { json?: boolean }): Promise<void> {
-  const context = await loadContext();
+export async function listTasks({ json, ...options }: { json?: boolean } & ProjectOption): Promise<void> {
+  const context = await loadContext(options);
   const tasks = tasksOf(context);
   if (json) {
     return sayJson(

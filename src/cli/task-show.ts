@@ -28,6 +28,7 @@ function sections(task: Task, runs: RunUsage[], history: PastMove[]): [title: st
   return [
     ["Blocked", task.blocked && `${task.blocked.reason}\nRun: fleet task retry ${is.id}, or: fleet task drop ${is.id}`],
     ["Intent", is.text],
+    ["Asked for later", task.requests?.join("\n")],
     ["Depends on", is.depends.join(", ")],
     ["Checks", is.checks.join("\n")],
     ["Handed off", work && `${work.commit.slice(0, 12)} by ${describeMinds(task.writers)}\n${work.summary}`],

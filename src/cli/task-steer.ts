@@ -1,25 +1,64 @@
-import { tasksIn, UNFINISHED } from "../board/board.ts";
+import { isBuilt, tasksIn, UNFINISHED } from "../board/board.ts";
+import type { Board, Task } from "../board/types.ts";
+import type { Place } from "../config/place.ts";
+import { ask } from "../controller/socket.ts";
 import { submit } from "../controller/writer.ts";
+import { usageError } from "../errors.ts";
 import { findTask, loadContext } from "./context.ts";
 import { say } from "./output.ts";
 
-export async function retryTasks({ ids }: { ids: string[] }): Promise<void> {
+const DONE = {
+  retry: "will be tried again, with its bounds reset",
+  go: "is ready for a developer",
+  accept: "has your pass, and goes to the merge queue",
+};
+
+export async function hintToStart(place: Place): Promise<void> {
+  if (!(await ask(place, "agents", {}))) say("The fleet is not running. To carry on, run: fleet start");
+}
+
+export async function steerTasks(type: keyof typeof DONE, { ids }: { ids: string[] }): Promise<void> {
   const { place, board } = await loadContext();
   for (const { is } of ids.map((id) => findTask(board, id))) {
-    await submit(place, { type: "retry", task: is.id });
-    say(`Task ${is.id} will be tried again, with its bounds reset.`);
+    await submit(place, { type, task: is.id });
+    say(`Task ${is.id} ${DONE[type]}.`);
+  }
+  await hintToStart(place);
+}
+
+/** Says what stands on tasks that were just taken out of their place, directly or not. */
+export function nameDependents(board: Board, tasks: Task[], fate: string): void {
+  const gone = new Set(tasks);
+  const open = tasksIn(board, ...UNFINISHED, "done");
+  for (const { is } of gone) {
+    for (const task of open.filter((each) => each.is.depends.includes(is.id) && !gone.has(each))) {
+      gone.add(task);
+      say(
+        `  Task ${task.is.id} depends on task ${is.id}, so it ${isBuilt(task) ? "leaves integration too, and " : ""}${fate}: ${task.is.title}`,
+      );
+    }
   }
 }
 
 export async function dropTasks({ ids }: { ids: string[] }): Promise<void> {
   const { place, board } = await loadContext();
   const tasks = ids.map((id) => findTask(board, id));
-  for (const { is } of tasks) {
-    await submit(place, { type: "drop", task: is.id });
-    say(`Dropped task ${is.id}: ${is.title}`);
-    const dependents = tasksIn(board, ...UNFINISHED, "done").filter(
-      (task) => task.is.depends.includes(is.id) && !tasks.includes(task),
+  for (const task of tasks) {
+    await submit(place, { type: "drop", task: task.is.id });
+    say(
+      `Dropped task ${task.is.id}${isBuilt(task) ? ", and integration will be rebuilt without it" : ""}: ${task.is.title}`,
     );
-    for (const task of dependents) say(`  Task ${task.is.id} depends on it, so it cannot land: ${task.is.title}`);
   }
+  nameDependents(board, tasks, "cannot land until you edit its `depends` or drop it");
+  say(`To undo it: fleet task retry ${tasks.map((task) => task.is.id).join(" ")}`);
+}
+
+export async function reopenTask({ id, feedback }: { id: string; feedback: string[] }): Promise<void> {
+  const { place, board } = await loadContext();
+  const [task, request] = [findTask(board, id), feedback.join(" ").trim()];
+  if (!request) throw usageError(`the feedback is empty\nSay what to change: fleet task reopen ${task.is.id} "..."`);
+  await submit(place, { type: "reopen", task: task.is.id, request });
+  say(`Task ${task.is.id} goes back to a developer, with your feedback.`);
+  nameDependents(board, [task], "waits for it");
+  await hintToStart(place);
 }

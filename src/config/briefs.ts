@@ -1,18 +1,9 @@
 import { existsSync, readdirSync } from "node:fs";
+import { slugOf } from "../text.ts";
 import { type Brief, parseBrief, readMarkdown } from "./markdown.ts";
 import { fleetPath, type Place } from "./place.ts";
 
 export const briefFile = (project: string) => `.fleet/projects/${project}.md`;
-
-/** A project's name is part of file names and ref names. */
-export function projectName(typed: string): string {
-  const words =
-    typed
-      .normalize("NFC")
-      .toLowerCase()
-      .match(/[\p{L}\p{M}\p{N}_]+/gu) ?? [];
-  return [...words.join("-")].slice(0, 48).join("").replace(/-$/, "");
-}
 
 export function readBrief(place: Place, project: string): Brief | undefined {
   const path = fleetPath(place, "projects", `${project}.md`);
@@ -22,5 +13,5 @@ export function readBrief(place: Place, project: string): Brief | undefined {
 export function listBriefs(place: Place): string[] {
   const folder = fleetPath(place, "projects");
   const names = existsSync(folder) ? readdirSync(folder).map((file) => file.replace(/\.md$/, "")) : [];
-  return names.filter((name) => name !== "" && projectName(name) === name);
+  return names.filter((name) => name !== "" && slugOf(name) === name);
 }

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { readIfPresent } from "../files.ts";
+import { Checks } from "./checks.ts";
 import { fleetPath, type Place } from "./place.ts";
 import { formatVersion, list, number, oneOf, parseYaml, section, text, whole } from "./yaml.ts";
 
@@ -55,7 +56,7 @@ const Config = section({
   setup: list(text)
     .transform((lines) => lines.join(" && ") || undefined)
     .optional(),
-  checks: list(text).default([]),
+  checks: Checks.default([]),
   env: Env.default({}),
   review: section({ independence: oneOf(["family", "model"]).optional(), rounds: whole(1, 20).default(3) }).prefault(
     {},

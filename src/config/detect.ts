@@ -37,7 +37,8 @@ function node(files: Files): Toolchain | undefined {
   const name = declared ?? (files.has("pnpm-lock.yaml") ? "pnpm" : files.has("yarn.lock") ? "yarn" : "npm");
   // `npm init` writes a test script that only fails.
   const checks = scripts?.test && !scripts.test.includes("no test specified") ? [`${name} test`] : [];
-  const found = { name, image: DEFAULT_IMAGE, checks };
+  const major = /^v?(\d+)/.exec(files.read(".nvmrc") || files.read(".node-version"))?.[1];
+  const found = { name, image: major ? `node:${major}-bookworm-slim` : DEFAULT_IMAGE, checks };
   if (name === "npm") {
     const locked = files.has("package-lock.json") || files.has("npm-shrinkwrap.json");
     return { ...found, setup: locked ? "npm ci" : "npm install --no-package-lock" };

@@ -1,7 +1,9 @@
 import { statSync } from "node:fs";
+import { stringify } from "yaml";
 import type * as z from "zod";
 import { codeOf, usageError } from "../errors.ts";
 import { readText } from "../files.ts";
+import { Checks } from "./checks.ts";
 import { list, parseYaml, section, text } from "./yaml.ts";
 
 // Task files and briefs, as people write them.
@@ -43,7 +45,18 @@ const TaskIds = list(text.regex(/^#?\d{1,9}([ ,]+#?\d{1,9})*$/, "expected task i
   (items) => items.flatMap((item) => item.match(/\d+/g) ?? []).map(Number),
 );
 
-const TaskFields = section({ title: text.optional(), depends: TaskIds.default([]), checks: list(text).default([]) });
+/** git's rules for a ref's name. */
+const BranchName = text.refine(
+  (name) => !/^[-/.]|[\s\p{Cc}~^:?*[\\]|\.\.|@\{|\/[/.]|\.lock(\/|$)|[/.]$|^(@|HEAD)$/u.test(name),
+  "not a valid name for a git branch",
+);
+
+const TaskFields = section({
+  title: text.optional(),
+  depends: TaskIds.default([]),
+  checks: list(text).default([]),
+  branch: BranchName.optional(),
+});
 
 /** The title is the opening heading. With none, it is the first line, which also stays in the text. */
 export function parseTask(source: string, name: string) {
@@ -56,7 +69,18 @@ export function parseTask(source: string, name: string) {
   return { ...fields, title, text: headed ? rest.join("\n").trim() : body };
 }
 
-const BriefFields = section({ base: text.optional(), checks: list(text).optional() });
+/** A task as a file for the user to edit, which `parseTask` reads back. */
+export function taskSource({
+  title,
+  text,
+  depends,
+  checks,
+  branch,
+}: Pick<ReturnType<typeof parseTask>, "title" | "text" | "depends" | "checks" | "branch">): string {
+  return `---\n${stringify({ depends, checks, branch }, { lineWidth: 0 })}---\n# ${title}\n\n${text}\n`;
+}
+
+const BriefFields = section({ base: text.optional(), checks: Checks.optional() });
 
 export const BRIEF_HEADINGS = ["Goal", "What it must do", "Constraints", "Out of scope"];
 

@@ -20,7 +20,27 @@ export interface Excuse {
 const SHORTEST_PAUSE_MS = 5_000;
 const USUAL_PAUSE_MS = 60_000;
 
-function holdAfter({ provider, status, headers, body }: Rejection, variable: string | undefined): Hold | undefined {
+/** The pauses after each outage in a row. After the last, it is for the user. */
+const OUTAGE_PAUSES_MS = [30_000, 120_000, 600_000, 1_800_000];
+
+const timeOf = (until: number) => new Date(until).toLocaleTimeString("en-GB");
+
+function holdAfter(
+  { provider, status, headers, body }: Rejection,
+  variable: string | undefined,
+  outages: number,
+): Hold | undefined {
+  if (status >= 500) {
+    const [pause, cause] = [
+      OUTAGE_PAUSES_MS[outages],
+      `${provider} is not answering (${status} ${oneLine(body, 160)})`,
+    ];
+    const until = pause && Date.now() + pause;
+    return {
+      reason: `${cause}. ${until ? `The next try is at ${timeOf(until)}` : "When it does, restart the fleet"}`,
+      until,
+    };
+  }
   if (status === 401 || status === 402 || (status === 429 && body.includes("insufficient_quota"))) {
     return {
       reason: `${provider} refused ${variable} (${status} ${oneLine(body, 160)}). Fix that, then restart the fleet`,
@@ -30,12 +50,13 @@ function holdAfter({ provider, status, headers, body }: Rejection, variable: str
   const reset = Number(headers["anthropic-ratelimit-unified-reset"]) * 1000 - Date.now();
   const until =
     Date.now() + Math.max(SHORTEST_PAUSE_MS, Number(headers["retry-after"]) * 1000 || reset || USUAL_PAUSE_MS);
-  return { reason: `${provider} is rate limited until ${new Date(until).toLocaleTimeString("en-GB")}`, until };
+  return { reason: `${provider} is rate limited until ${timeOf(until)}`, until };
 }
 
 /** Whether money and the providers allow another model call. */
 export class Allowance {
   private readonly holds = new Map<ProviderName, Hold>();
+  private readonly outages = new Map<ProviderName, number>();
   /** By claim, while its latest call is one that was turned down. */
   private readonly turnedDown = new Map<string, Excuse & { hold?: [ProviderName, Hold] }>();
 
@@ -43,13 +64,15 @@ export class Allowance {
     private readonly budget: Config["budget"],
     private readonly providers: Providers,
     private readonly ledger: Ledger,
+    /** A reason to pay for no run at all. */
+    private readonly obstacle: () => string | undefined,
   ) {}
 
   holdOn({ cli }: Member): Hold | undefined {
     if (!cli) return undefined;
     const hold = cli.name === "command" ? undefined : this.holds.get(PROVIDER_OF[cli.name]);
-    const overDay = this.overDay();
-    return overDay ? { reason: overDay } : (hold?.until ?? Infinity) > Date.now() ? hold : undefined;
+    const reason = this.overDay() ?? this.obstacle();
+    return reason ? { reason } : (hold?.until ?? Infinity) > Date.now() ? hold : undefined;
   }
 
   /** Why this call may not be made. */
@@ -63,9 +86,10 @@ export class Allowance {
     return reason;
   }
 
-  answered({ claim }: Caller, rejection?: Rejection): void {
-    const hold = rejection && holdAfter(rejection, this.providers[rejection.provider]?.variable);
-    if (hold) this.turnedDown.set(claim, { cause: "stopped", reason: hold.reason, hold: [rejection.provider, hold] });
+  answered({ claim }: Caller, provider: ProviderName, rejection?: Rejection): void {
+    if (!rejection) this.outages.delete(provider);
+    const hold = rejection && holdAfter(rejection, this.providers[provider]?.variable, this.outages.get(provider) ?? 0);
+    if (hold) this.turnedDown.set(claim, { cause: "stopped", reason: hold.reason, hold: [provider, hold] });
     else this.turnedDown.delete(claim);
   }
 
@@ -75,7 +99,12 @@ export class Allowance {
     this.turnedDown.delete(claim);
     // Nothing would hold a command back, so excusing it would make a loop with no bound.
     if (!failed || (excuse?.hold && member.cli?.name === "command")) return undefined;
-    if (excuse?.hold) this.holds.set(...excuse.hold);
+    // Agents that fail together have met one outage.
+    if (excuse?.hold && !this.holdOn(member)) {
+      const [provider] = excuse.hold;
+      this.holds.set(...excuse.hold);
+      this.outages.set(provider, (this.outages.get(provider) ?? 0) + 1);
+    }
     return excuse;
   }
 

@@ -1,44 +1,46 @@
-import { existsSync } from "node:fs";
-import { lockOf } from "../board/claims.ts";
-import { nextFor } from "../board/ready.ts";
+import { projectOf } from "../board/board.ts";
+import type { UserMove } from "../board/moves.ts";
 import type { MadeMove } from "../board/store.ts";
 import { parseConfig, readConfig } from "../config/config.ts";
 import { npmRegistry } from "../config/hosts.ts";
 import { readProviders } from "../config/providers.ts";
-import { FleetError, messageOf } from "../errors.ts";
 import { userIdentity } from "../git/checkout.ts";
 import { FLEET } from "../git/objects.ts";
 import { userRepo } from "../git/run.ts";
 import { Ledger } from "../ledger/ledger.ts";
-import { clisOf, describeTeam, formTeam, type Team, verifiersOnly } from "../roles/team.ts";
-import { findAddress, openRuntime, readSite, sitePath, writeSite } from "../runtime/site.ts";
+import { clisOf, describeTeam, formTeam, verifiersOnly } from "../roles/team.ts";
+import { findAddress, openRuntime, readSite, writeSite } from "../runtime/site.ts";
 import { fingerprint, oneLine } from "../text.ts";
 import { Allowance } from "./allowance.ts";
+import { collectSite } from "./collect.ts";
+import { Crew } from "./crew.ts";
 import { Dispatch } from "./dispatch.ts";
 import type { Fleet } from "./fleet.ts";
-import { advanceQueue } from "./merge-queue.ts";
+import { MergeQueue } from "./merge-queue.ts";
 import { Network } from "./network.ts";
-import { syncProjects } from "./projects.ts";
-import { Pump } from "./pump.ts";
-import type { AgentStatus, Launch } from "./requests.ts";
-import { releaseAbandoned, STOPPED } from "./session.ts";
-import { collectAll, Supervisor } from "./supervisor.ts";
-import type { Writer } from "./writer.ts";
+import { Projects } from "./projects.ts";
+import type { AgentStatus, Launch, Made, Phase, Requests } from "./requests.ts";
+import { moveAsUser, type Writer } from "./writer.ts";
 
 type Progress = (line: string) => void;
 
+const ANONYMOUS =
+  'git does not know who you are, so commits will be by "fleet". Set user.name and user.email, and restart.';
+
+const showMove = ({ by, changes }: MadeMove) => `${by.padEnd(12)} ${oneLine(changes.summary)}`;
+
 /** Starts the agents, keeps the merge queue moving, and stops them. It assigns nothing and calls no model. */
 export class Controller {
+  phase: Phase = "starting";
   private readonly fleet: Fleet;
   private readonly dispatch: Dispatch;
-  private readonly queue: Pump;
   private readonly watchers = new Set<() => void>();
-  private supervisors: Supervisor[] = [];
-  private author = FLEET;
-  private syncNow: ((plan: boolean) => Promise<string[]>) | undefined;
-  private syncing: Promise<unknown> = Promise.resolve();
+  /** The moves made before the command that started the fleet could begin to watch. */
+  private readonly firstMoves: string[] = [];
+  private crew: Crew | undefined;
+  private projects: Projects | undefined;
+  private queue: MergeQueue | undefined;
   private collecting: Promise<unknown> = Promise.resolve();
-  private up = false;
   private stopped: Promise<void> | undefined;
 
   constructor(
@@ -61,23 +63,18 @@ export class Controller {
       log,
       ledger,
       network,
-      allowance: new Allowance(config.budget, providers, ledger),
+      allowance: new Allowance(config.budget, providers, ledger, () => network.obstacle(store.board)),
     };
     this.dispatch = new Dispatch(this.fleet);
-    this.queue = new Pump(
-      async () => {
-        for (const project of store.board.projects.values())
-          if (!this.stopped) await advanceQueue(store, this.author, project);
-      },
-      (error) => log.write("controller", `the merge queue failed: ${messageOf(error)}`),
-    );
+    store.on("move", this.changed);
   }
 
   async start(progress: Progress): Promise<void> {
-    const { place, config, providers, store, network } = this.fleet;
+    const { fleet, dispatch } = this;
+    const { place, config, providers, store, network } = fleet;
     const { mode, runtime: chosen } = this.order;
     if (mode === "collect") return this.collect();
-    const team: Team = mode === "team" ? formTeam(config, providers) : verifiersOnly(config, providers);
+    const team = mode === "team" ? formTeam(config, providers) : verifiersOnly(config, providers);
     const registry = npmRegistry();
     const site = {
       runtime: chosen,
@@ -94,85 +91,104 @@ export class Controller {
       runtime.prepare({ from: config.image.from, clis, registry }, progress),
       userIdentity(userRepo(place.root)),
     ]);
-    this.author = author ?? FLEET;
     if (this.stopped) return;
 
     writeSite(place, { ...site, clis });
-    this.supervisors = team.members.map(
-      (member) => new Supervisor(this.fleet, runtime, this.dispatch, member, this.changed),
-    );
-    this.syncNow = (plan) => syncProjects(this.fleet, team, image, plan);
+    const resume = dispatch.pause();
+    this.crew = new Crew(fleet, runtime, dispatch, team.members, this.changed);
     const prepareBoard = async () => {
       network.open(await registry);
-      const notes = await this.sync(mode === "team");
-      store.on("move", this.queue.wake).on("move", this.changed);
-      this.dispatch.open();
-      this.queue.wake();
+      if (this.stopped) return [];
+      this.projects = new Projects(fleet, team, image);
+      const notes = await this.projects.sync(mode === "team");
+      if (this.stopped) return [];
+      const remember = (move: MadeMove) => this.firstMoves.push(showMove(move)) >= 100 && store.off("move", remember);
+      store.on("move", remember);
+      this.queue = new MergeQueue(fleet, author ?? FLEET, this.changed);
+      resume();
       return notes;
     };
-    const [notes] = await Promise.all([prepareBoard(), ...this.supervisors.map((supervisor) => supervisor.start())]);
-    this.up = true;
+    const [notes] = await Promise.all([prepareBoard(), this.crew.start()]);
+    if (this.stopped) return;
+    this.phase = "up";
     this.changed();
-    if (mode !== "team") return;
-    if (!author)
-      notes.push(
-        'git does not know who you are, so commits will be by "fleet". Set user.name and user.email, and restart.',
-      );
-    for (const line of [...describeTeam(team, config, providers), ...notes]) progress(line);
+    if (mode === "team")
+      for (const line of [...describeTeam(team, config, providers), ...notes, ...(author ? [] : [ANONYMOUS])])
+        progress(line);
   }
 
   /** Reads the user's files and branches again. While the image is being built, the start itself will. */
-  sync(plan: boolean): Promise<string[]> {
-    const notes = this.syncing.then(() => this.syncNow?.(plan) ?? []);
-    this.syncing = notes.catch(() => {});
-    return notes;
+  async sync(plan: boolean): Promise<string[]> {
+    return (await this.projects?.sync(plan)) ?? [];
   }
 
   agents(): AgentStatus[] {
-    return this.supervisors.map(({ member, linked, failure }) => {
-      const { name, role } = member;
-      const subject = lockOf(this.fleet.store.board, name)?.subject;
-      if (failure) return { name, role, state: "failed", detail: failure };
-      if (typeof subject === "number") return { name, role, state: "working", task: subject };
-      if (subject) return { name, role, state: "working", detail: `the merge queue of ${subject}` };
-      return linked
-        ? { name, role, state: "idle", detail: this.dispatch.idleReason(member) }
-        : { name, role, state: "starting" };
-    });
+    return this.crew?.statuses() ?? [];
   }
 
-  /** Reports moves until nothing can move, or until a project's rebuild is over. Gives what holds agents back. */
-  async wait(project: string | undefined, progress: Progress): Promise<string[]> {
+  /** A move of the user's. One that changes what a developer is building first has that work handed in. */
+  async move(move: UserMove): Promise<Made> {
     const { store } = this.fleet;
-    const report = ({ by, changes }: MadeMove) => progress(`${by.padEnd(12)} ${oneLine(changes.summary)}`);
-    const over = () => (project && !store.board.projects.get(project)?.rebuild) || this.idle();
+    const lock = move.type === "edit" || move.type === "reopen" ? store.board.locks.get(move.task) : undefined;
+    if (lock?.role !== "developer") return moveAsUser(store, move);
+    const resume = this.dispatch.pause();
+    try {
+      this.crew?.interrupt(lock.agent);
+      await this.until(() => store.board.locks.get(lock.subject) !== lock || Boolean(this.crew?.idle()));
+      return await moveAsUser(store, move.type === "edit" ? { ...move, started: true } : move);
+    } finally {
+      resume();
+    }
+  }
+
+  /** Reports moves until there is nothing to wait for. Gives what holds work back. */
+  async wait({ projects, thenStop }: Requests["wait"]["params"], progress: Progress): Promise<string[]> {
+    const { store } = this.fleet;
+    const report = (move: MadeMove) => progress(showMove(move));
+    const checked = (name: string) => {
+      const { rebuild, trial } = projectOf(store.board, name);
+      return !rebuild && !(trial && !trial.evidence);
+    };
+    if (thenStop && this.firstMoves.length < 100) this.firstMoves.forEach(progress);
     store.on("move", report);
     try {
-      while (!this.stopped) {
-        const change = new Promise<void>((resolve) => this.watchers.add(resolve));
-        await this.syncing;
-        await this.queue.rest();
-        if (this.up && over()) break;
-        await change;
-      }
+      do await this.until(() => this.phase === "up" && (projects?.every(checked) || this.idle()));
+      while (!this.stopped && !projects && (await this.projects?.followBases()));
     } finally {
       store.off("move", report);
     }
-    const holds = this.supervisors.map(({ member, failure }) =>
-      failure ? `${member.name} failed: ${failure}` : this.fleet.allowance.holdOn(member)?.reason,
-    );
-    return [...new Set(holds.flatMap((hold) => hold ?? []))];
+    return [...(this.crew?.holds() ?? []), ...(this.queue?.trouble ? [this.queue.trouble.message] : [])];
   }
 
   stop(): Promise<void> {
+    this.phase = "stopping";
     this.stopped ??= (async () => {
-      await Promise.all(this.supervisors.map((supervisor) => supervisor.stop()));
-      await Promise.allSettled([this.syncing, this.collecting, this.dispatch.pump.rest(), this.queue.rest()]);
-      if (this.supervisors.length > 0) await this.collect();
+      await this.crew?.stop();
+      await Promise.allSettled([
+        this.projects?.close(),
+        this.queue?.stop(),
+        this.collecting,
+        this.dispatch.pump.rest(),
+      ]);
+      if (this.crew) await this.collect();
       await this.fleet.store.settled();
     })();
     this.changed();
     return this.stopped;
+  }
+
+  private idle(): boolean {
+    return Boolean(this.crew?.idle()) && !this.queue?.trouble?.retrying;
+  }
+
+  /** The condition is asked only while the merge queue rests, since a step under way may be about to change it. */
+  private async until(condition: () => boolean): Promise<void> {
+    while (!this.stopped) {
+      const change = new Promise<void>((resolve) => this.watchers.add(resolve));
+      await this.queue?.pump.rest();
+      if (condition()) return;
+      await change;
+    }
   }
 
   private readonly changed = (): void => {
@@ -180,34 +196,8 @@ export class Controller {
     this.watchers.clear();
   };
 
-  /** A pause for a rate limit ends by itself, so agents that have work behind one are not idle. */
-  private idle(): boolean {
-    const { store, allowance } = this.fleet;
-    return this.supervisors.every(({ member, failure }) => {
-      if (failure) return true;
-      if (lockOf(store.board, member.name)) return false;
-      const hold = "subject" in nextFor(store.board, member) ? allowance.holdOn(member) : { until: undefined };
-      return hold !== undefined && hold.until === undefined;
-    });
-  }
-
-  /** Takes in the work of the agents that were last started, removes them, and frees their claims. */
   private collect(): Promise<void> {
-    const { place, store } = this.fleet;
-    const collected = (async () => {
-      const site = readSite(place);
-      // The sandboxes of a repository that was moved are still its own. Those of a copy's original are not.
-      if (site?.occupied && (site.state === place.state || !existsSync(site.state))) {
-        const runtime = await openRuntime(place, site).catch((error) => {
-          throw new FleetError(
-            `${messageOf(error)}\nAgents were left there, perhaps with work. If that engine is gone for good, delete ${sitePath(place)}`,
-          );
-        });
-        await collectAll(this.fleet, runtime);
-      }
-      for (const { agent } of [...store.board.locks.values()]) await releaseAbandoned(this.fleet, agent, STOPPED);
-      if (site) writeSite(place, { ...site, occupied: false });
-    })();
+    const collected = collectSite(this.fleet);
     this.collecting = collected;
     return collected;
   }

@@ -18,7 +18,7 @@ interface Waiter {
 export class Dispatch {
   private readonly waiters = new Set<Waiter>();
   readonly pump: Pump;
-  private opened = false;
+  private pauses = 0;
 
   constructor(private readonly fleet: Fleet) {
     this.pump = new Pump(
@@ -28,15 +28,18 @@ export class Dispatch {
     fleet.store.on("move", this.pump.wake);
   }
 
-  /** Until then nothing is claimed, because the board may be behind the user's config and base. */
-  open(): void {
-    this.opened = true;
-    this.pump.wake();
+  /** Nothing is claimed until the function that this gives is called. */
+  pause(): () => void {
+    this.pauses += 1;
+    return () => {
+      this.pauses -= 1;
+      this.pump.wake();
+    };
   }
 
   /** Why this agent has nothing to claim. Undefined when it has. */
   idleReason(member: Member): string | undefined {
-    if (!this.opened) return "the fleet is starting";
+    if (this.pauses > 0) return "the board is being brought up to date";
     const next = nextFor(this.fleet.store.board, member);
     return "idle" in next ? next.idle : this.fleet.allowance.holdOn(member)?.reason;
   }

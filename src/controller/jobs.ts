@@ -16,6 +16,7 @@ import { buildPrompt, DIFF_LIMIT, instructionsFor, planPrompt, reviewPrompt } fr
 import { readRepositoryRules } from "../roles/repository-rules.ts";
 import type { Member } from "../roles/team.ts";
 import type { Fleet } from "./fleet.ts";
+import { CARRIED } from "./merge-queue.ts";
 
 /** A verifier reaches no provider, a coding CLI its own, and a command any that has a key. */
 export function providersOf({ providers }: Fleet, { cli }: Member): Providers {
@@ -59,7 +60,7 @@ async function layOut(repo: Repo, { saved, work }: Task, { start }: Lock) {
       : await makeCommit(repo, {
           tree,
           parents: [start.commit, earlier.commit],
-          message: "Carry the work onto integration",
+          message: CARRIED,
         });
   const marked = await unresolved(repo, { start: start.commit, tree });
   return { commit, parents, conflicts: [...new Set([...conflicts, ...marked])], since: start.commit };

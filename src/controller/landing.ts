@@ -1,42 +1,63 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
-import { tipOf } from "../board/board.ts";
-import type { Line, Project } from "../board/types.ts";
+import type { Entry, Point, Project } from "../board/types.ts";
 import type { Place } from "../config/place.ts";
 import { FleetError } from "../errors.ts";
 import { fetchLocal, worktreeOf } from "../git/checkout.ts";
-import { changedFiles } from "../git/read.ts";
-import { GitError, git, gitList, ownRepo, userRepo } from "../git/run.ts";
+import { changedFiles, resolve } from "../git/read.ts";
+import { GitError, git, gitList, ownRepo, runGit, userRepo } from "../git/run.ts";
 import { count, indent } from "../text.ts";
-import { baseTip } from "./base.ts";
+import { findBase, remoteOf } from "./base.ts";
+import { handOver } from "./handover.ts";
 
 /** What `fleet close` is about to do to the user's repository. */
 export interface Landing {
+  /** The local branch to move. For a remote-tracking base, it is the one of the same name. */
   branch: string;
+  remote: string | undefined;
   /** Where the branch is now. Undefined if it has no commits. */
   from: string | undefined;
-  line: Line;
+  /** The commit that the tasks stand on. Undefined in a repository with no commits. */
+  base: string | undefined;
+  entries: Entry[];
   /** The working tree that has the branch checked out. */
   worktree: string | undefined;
   files: string[];
 }
 
-export async function planLanding(place: Place, project: Project, line: Line): Promise<Landing> {
-  const [from, worktree, files] = await Promise.all([
-    baseTip(place, project),
-    worktreeOf(userRepo(place.root), project.base),
-    changedFiles(ownRepo(place.upstream), line.base.commit, tipOf(line).commit),
+const refusal = (cause: string, next: string) => new FleetError(`cannot close: ${cause}\nNothing was changed. ${next}`);
+
+export async function planLanding(place: Place, project: Project, base: Point, entries: Entry[]): Promise<Landing> {
+  const [repo, upstream] = [userRepo(place.root), ownRepo(place.upstream)];
+  const { tip, remoteTracking } = await findBase(place, project);
+  if (tip && tip !== base.commit) throw refusal(`${project.base} has just moved`, "Run it again: fleet close");
+  const { remote = undefined, branch = project.base } = (remoteTracking && (await remoteOf(place, project.base))) || {};
+  const from = remoteTracking ? await resolve(repo, `refs/heads/${branch}`) : tip;
+  const target = entries.at(-1)?.commit ?? base.commit;
+  if (
+    from &&
+    from !== tip &&
+    (await runGit(upstream, ["merge-base", "--is-ancestor", from, target], { answers: [1, 128] })).code !== 0
+  ) {
+    throw refusal(
+      `${branch} has commits that ${project.base} lacks`,
+      "Push them and run `fleet sync`, or run: fleet close --branches",
+    );
+  }
+  const [worktree, files] = await Promise.all([
+    worktreeOf(repo, branch),
+    changedFiles(upstream, from ?? base.commit, target),
   ]);
-  return { branch: project.base, from, line, worktree, files };
+  return { branch, remote, from, base: tip, entries, worktree, files };
 }
 
 /** Uncommitted work in the way, ignored files included. git would refuse too, but this can be asked beforehand. */
-export async function requireNoOverwrite({ worktree, files, line, from }: Landing): Promise<void> {
+export async function requireNoOverwrite({ worktree, files, from }: Landing): Promise<void> {
   if (!worktree) return;
   const repo = userRepo(worktree);
   const [status, tracked] = await Promise.all([
     gitList(repo, ["--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=no"]),
-    from ? gitList(repo, ["ls-tree", "-r", "-t", "-z", "--name-only", line.base.commit]) : [],
+    from ? gitList(repo, ["ls-tree", "-r", "-t", "-z", "--name-only", from]) : [],
   ]);
   const [edited, known] = [new Set(status.map((entry) => entry.slice(3))), new Set(tracked)];
   const exists = (file: string) => {
@@ -48,59 +69,34 @@ export async function requireNoOverwrite({ worktree, files, line, from }: Landin
   };
   const inTheWay = files.filter((file) => edited.has(file) || (!known.has(file) && exists(file)));
   if (inTheWay.length === 0) return;
-  throw new FleetError(
-    `cannot close: ${count(inTheWay.length, "file")} in your working tree would be overwritten\n${indent(inTheWay.slice(0, 20).join("\n"))}\nNothing was changed. Commit, stash or move them, then run: fleet close`,
-  );
-}
-
-/** The commit to move the branch to. The task commits are made again if they must be signed, or be the first. */
-async function importCommits(place: Place, { from, line }: Landing): Promise<string> {
-  const repo = userRepo(place.root);
-  await fetchLocal(repo, place.upstream, tipOf(line).commit);
-  const signs = (await git(repo, ["config", "--type=bool", "--default=false", "commit.gpgsign"])) === "true";
-  if (from && !signs) return tipOf(line).commit;
-  let tip = from;
-  for (const { commit, tree } of line.entries) {
-    const shown = await git(ownRepo(place.upstream), ["show", "--no-patch", "--format=%an%x00%ae%x00%B", commit]);
-    const [name, email, input] = shown.split("\0");
-    const env = {
-      GIT_AUTHOR_NAME: name,
-      GIT_AUTHOR_EMAIL: email,
-      GIT_COMMITTER_NAME: name,
-      GIT_COMMITTER_EMAIL: email,
-    };
-    const args = ["commit-tree", ...(signs ? ["-S"] : []), ...(tip ? ["-p", tip] : []), tree];
-    tip = await git({ ...repo, env: { ...repo.env, ...env } }, args, { input });
-  }
-  return tip as string;
+  const cause = `${count(inTheWay.length, "file")} in your working tree would be overwritten\n${indent(inTheWay.slice(0, 20).join("\n"))}`;
+  throw refusal(cause, "Commit, stash or move that work, then run: fleet close");
 }
 
 /** Fast-forwards the branch, so either every task lands or none does. Gives its new tip. */
-export async function land(place: Place, landing: Landing): Promise<string> {
-  const { branch, worktree, from, line } = landing;
+export async function land(place: Place, { branch, worktree, from, base, entries }: Landing): Promise<string> {
+  const repo = userRepo(place.root);
   try {
-    const tip = await importCommits(place, landing);
-    const now = await baseTip(place, { name: branch, base: branch });
-    if (now !== from || (from && from !== line.base.commit)) {
-      throw new FleetError(`cannot close: ${branch} has just moved\nNothing was changed. Run it again: fleet close`);
+    const [tip = ""] = await handOver(place, base, [entries]);
+    // The question, or a signer's own, may have stood open for a long time.
+    if ((await resolve(repo, `refs/heads/${branch}`)) !== from || (await worktreeOf(repo, branch)) !== worktree) {
+      throw refusal(`${branch} has just moved, or been switched to or from`, "Run it again: fleet close");
     }
-    if (worktree) {
-      const settings = ["-c", `branch.${branch}.mergeOptions=`];
-      await git(userRepo(worktree), [
-        ...settings,
-        "merge",
-        "--quiet",
-        "--ff-only",
-        "--no-autostash",
-        "--no-overwrite-ignore",
-        tip,
-      ]);
-    } else await fetchLocal(userRepo(place.root), ".", `${tip}:refs/heads/${branch}`);
+    const merge = [
+      "-c",
+      `branch.${branch}.mergeOptions=`,
+      "merge",
+      "--quiet",
+      "--ff-only",
+      "--no-autostash",
+      "--no-overwrite-ignore",
+      tip,
+    ];
+    await (worktree ? git(userRepo(worktree), merge) : fetchLocal(repo, ".", [`${tip}:refs/heads/${branch}`]));
     return tip;
   } catch (error) {
-    if (!(error instanceof GitError)) throw error;
-    throw new FleetError(
-      `cannot close: git refused\n${indent(error.detail)}\nNothing was landed. Put that right, then run: fleet close`,
-    );
+    throw error instanceof GitError
+      ? refusal(`git refused\n${indent(error.detail)}`, "Put that right, then run: fleet close")
+      : error;
   }
 }

@@ -1,7 +1,7 @@
 import { Controller } from "./controller.ts";
 import { errorReply, type Launch, type Reply } from "./requests.ts";
 import { type Handler, listen } from "./socket.ts";
-import { becomeWriter, moveAsUser } from "./writer.ts";
+import { becomeWriter } from "./writer.ts";
 
 // The controller's process. The command that launched it listens on the IPC channel until the agents are up.
 
@@ -23,14 +23,14 @@ async function run(): Promise<void> {
   const handle: Handler = async ({ name, params }, progress, gone) => {
     switch (name) {
       case "agents":
-        return { pid: process.pid, mode: order.mode, agents: controller.agents() };
+        return { pid: process.pid, mode: order.mode, phase: controller.phase, agents: controller.agents() };
       case "move":
-        return moveAsUser(writer.store, params.move);
+        return controller.move(params.move);
       case "sync":
         return { notes: await controller.sync(params.plan) };
       case "wait":
         return controller
-          .wait(params.project, progress)
+          .wait(params, progress)
           .then((holds) => ({ holds }))
           .finally(() => params.thenStop && gone.aborted && quit());
       case "stop":
@@ -41,6 +41,7 @@ async function run(): Promise<void> {
   for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, quit);
   // An interrupted `fleet start` takes its controller with it.
   process.once("disconnect", quit);
+  if (!process.connected) return quit();
 
   try {
     await controller.start((progress) => tell({ progress }));

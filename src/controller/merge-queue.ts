@@ -1,13 +1,16 @@
 import { Refusal, tipOf } from "../board/board.ts";
 import { describeMinds } from "../board/checks.ts";
-import type { ControllerMove, MoveOf } from "../board/moves.ts";
-import { nextStep } from "../board/queue.ts";
+import type { ControllerMove } from "../board/moves.ts";
+import { nextStep, type QueueStep } from "../board/queue.ts";
 import type { Store } from "../board/store.ts";
-import type { Line, Project, Task } from "../board/types.ts";
+import type { Entry, Line, Point, Project, Task } from "../board/types.ts";
+import { messageOf } from "../errors.ts";
 import { makeCommit, type Person } from "../git/objects.ts";
 import { replay } from "../git/replay.ts";
 import type { Repo } from "../git/run.ts";
 import { inert, oneLine } from "../text.ts";
+import type { Fleet } from "./fleet.ts";
+import { Pump } from "./pump.ts";
 
 /** The developer's message. The trailers are fleet's alone. */
 export function commitMessage({ is, work, writers, verdict }: Task): string {
@@ -20,50 +23,127 @@ export function commitMessage({ is, work, writers, verdict }: Task): string {
   return `${body}\n\nFleet-Task: ${is.id}\nFleet-Writer: ${oneLine(describeMinds(writers))}\nFleet-Reviewer: ${reviewer}\n`;
 }
 
+/** A task's change on a commit: the tree, or the move to make if the task is first in line and cannot go on. */
+async function tryOn(
+  repo: Repo,
+  line: Line,
+  tip: Point,
+  { is, work }: Task,
+): Promise<{ tree: string; from: string } | ControllerMove> {
+  if (!work) throw new Error(`task ${is.id} is queued with no work`);
+  const at = { task: is.id, onto: tipOf(line).commit, from: work.commit };
+  const { tree, conflicts } = await replay(repo, work, tip);
+  if (conflicts.length > 0) return { type: "conflict", ...at, files: conflicts };
+  const onBase = tree === tip.tree ? await replay(repo, work, line.base) : undefined;
+  return onBase?.tree === line.base.tree && onBase.conflicts.length === 0
+    ? { type: "absorb", ...at }
+    : { tree, from: work.commit };
+}
+
 /** Replays tasks onto a line, one commit each. A task is blamed only for what it does to the line itself. */
 async function replayBatch(
   repo: Repo,
   author: Person,
   project: string,
-  line: Line,
-  tasks: Task[],
+  { line, tasks }: QueueStep,
 ): Promise<ControllerMove> {
-  const onto = tipOf(line).commit;
-  const entries: MoveOf<"propose">["entries"] = [];
+  const entries: Entry[] = [];
   const postponed = new Set<number>();
   for (const task of tasks) {
-    const { work, is } = task;
-    if (!work) throw new Error(`task ${is.id} is queued with no work`);
     const tip = entries.at(-1) ?? tipOf(line);
-    const { tree, conflicts } = await replay(repo, work, tip);
-    const onBase = tree === tip.tree ? await replay(repo, work, line.base) : undefined;
-    const absorbed = onBase?.tree === line.base.tree && onBase.conflicts.length === 0;
-    if (entries.length === 0 && conflicts.length > 0) return { type: "conflict", task: is.id, onto, files: conflicts };
-    if (entries.length === 0 && absorbed) return { type: "absorb", task: is.id, onto };
-    if (conflicts.length > 0 || absorbed || is.depends.some((id) => postponed.has(id))) {
-      postponed.add(is.id);
-      continue;
+    const result = await tryOn(repo, line, tip, task);
+    if ("type" in result && entries.length === 0) return result;
+    if ("type" in result || task.is.depends.some((id) => postponed.has(id))) postponed.add(task.is.id);
+    else {
+      const commit = await makeCommit(repo, {
+        tree: result.tree,
+        parents: [tip.commit],
+        message: commitMessage(task),
+        author,
+      });
+      entries.push({ task: task.is.id, commit, ...result });
     }
-    const commit = await makeCommit(repo, { tree, parents: [tip.commit], message: commitMessage(task), author });
-    entries.push({ task: is.id, from: work.commit, commit, tree });
   }
-  return { type: "propose", project, onto, entries };
+  return { type: "propose", project, onto: tipOf(line).commit, entries };
+}
+
+async function carry(repo: Repo, line: Line, task: Task): Promise<ControllerMove> {
+  const tip = tipOf(line);
+  const result = await tryOn(repo, line, tip, task);
+  if ("type" in result) return result;
+  const commit = await makeCommit(repo, { tree: result.tree, parents: [tip.commit, result.from], message: CARRIED });
+  return { type: "carry", task: task.is.id, onto: tip.commit, from: result.from, point: { commit, tree: result.tree } };
+}
+
+export const CARRIED = "Carry the work onto integration";
+
+function moveFor(
+  repo: Repo,
+  author: Person,
+  project: string,
+  next: QueueStep,
+): ControllerMove | Promise<ControllerMove> {
+  const {
+    step,
+    line,
+    tasks: [first],
+  } = next;
+  if (step === "adopt" || step === "try") return { type: step, project };
+  return step === "carry" && first ? carry(repo, line, first) : replayBatch(repo, author, project, next);
 }
 
 /** Takes the next step of a project's merge queue, if there is one. */
 export async function advanceQueue(store: Store, author: Person, project: Project): Promise<void> {
   const next = nextStep(store.board, project);
   if (!next) return;
-  const move: ControllerMove =
-    next.step === "replay"
-      ? await replayBatch(store.upstream, author, project.name, next.line, next.tasks)
-      : next.step === "adopt"
-        ? { type: "adopt", project: project.name }
-        : { type: "propose", project: project.name, onto: tipOf(next.line).commit, entries: [] };
   try {
-    await store.move("controller", move);
+    await store.move("controller", await moveFor(store.upstream, author, project.name, next));
   } catch (error) {
     // The board changed during the replay, and that change wakes the queue again.
     if (!(error instanceof Refusal)) throw error;
+  }
+}
+
+const RETRY_MS = [1_000, 5_000, 30_000];
+
+/** Keeps every project's queue moving. After an error it tries again a few times, and then at each move. */
+export class MergeQueue {
+  /** The error of the last pass, and whether it will try again by itself. */
+  trouble: { message: string; retrying: boolean } | undefined;
+  readonly pump = new Pump(() => this.pass(), console.error);
+  private failures = 0;
+  private timer: NodeJS.Timeout | undefined;
+  private stopped = false;
+
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly author: Person,
+    private readonly onPass: () => void,
+  ) {
+    fleet.store.on("move", this.pump.wake);
+    this.pump.wake();
+  }
+
+  async stop(): Promise<void> {
+    this.stopped = true;
+    await this.pump.rest();
+  }
+
+  private async pass(): Promise<void> {
+    const { store, log } = this.fleet;
+    let message: string | undefined;
+    for (const project of store.board.projects.values()) {
+      if (this.stopped) return;
+      await advanceQueue(store, this.author, project).catch((error) => {
+        message = `the merge queue of ${project.name} failed: ${messageOf(error)}`;
+        log.write("controller", message);
+      });
+    }
+    clearTimeout(this.timer);
+    const pause = message ? RETRY_MS[this.failures] : undefined;
+    if (pause) this.timer = setTimeout(this.pump.wake, pause);
+    this.failures = message ? this.failures + 1 : 0;
+    this.trouble = message ? { message, retrying: pause !== undefined } : undefined;
+    this.onPass();
   }
 }

@@ -1,4 +1,7 @@
 import { join } from "node:path";
+import { growingLine } from "../board/board.ts";
+import { setupFailure } from "../board/checks.ts";
+import type { Board } from "../board/types.ts";
 import { allows, type Host, parseHost } from "../config/hosts.ts";
 import type { Place } from "../config/place.ts";
 import { readSettings } from "../config/settings.ts";
@@ -12,8 +15,11 @@ const parseHosts = (typed: (string | undefined)[]) => typed.flatMap((each) => (e
 
 /** The hosts that agents asked for since the last start, and that the user has not allowed since. */
 export function readRefusedHosts(place: Place): string[] {
-  const allowed = parseHosts(readSettings(place).allow);
-  return (readIfPresent(refusedPath(place)) ?? "").split("\n").filter((typed) => {
+  return notAllowed((readIfPresent(refusedPath(place)) ?? "").split("\n"), parseHosts(readSettings(place).allow));
+}
+
+function notAllowed(hosts: string[], allowed: Host[]): string[] {
+  return hosts.filter((typed) => {
     const host = parseHost(typed);
     return host && !allows(allowed, host.name, host.port ?? 443);
   });
@@ -41,6 +47,15 @@ export class Network implements Policy {
 
   allowed(): Host[] {
     return this.hosts;
+  }
+
+  /** No run could cure a setup that needs a host which only the user can allow. */
+  obstacle(board: Board): string | undefined {
+    const wanted = notAllowed([...this.refusals], this.hosts);
+    const broken =
+      wanted.length > 0 &&
+      [...board.projects.values()].some((project) => !project.closed && setupFailure(growingLine(project)?.evidence));
+    return broken ? `setup fails, and was refused a host. Run: fleet allow ${wanted.join(" ")}` : undefined;
   }
 
   refused(host: string): void {

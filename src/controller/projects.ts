@@ -1,47 +1,115 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { growingLine, projectOf, tasksIn, UNFINISHED } from "../board/board.ts";
 import { setupFailure } from "../board/checks.ts";
-import { briefPrint } from "../board/steering.ts";
-import type { Terms } from "../board/types.ts";
+import { briefPrint } from "../board/projects.ts";
+import type { Project, Terms } from "../board/types.ts";
 import { briefFile, readBrief } from "../config/briefs.ts";
-import type { Config } from "../config/config.ts";
+import { splitChecks } from "../config/checks.ts";
+import { CONFIG_FILE, type Config } from "../config/config.ts";
 import type { Brief } from "../config/markdown.ts";
+import type { Place } from "../config/place.ts";
 import { readSettings } from "../config/settings.ts";
+import { FleetError, messageOf, usageError } from "../errors.ts";
 import type { Team } from "../roles/team.ts";
 import { fingerprint } from "../text.ts";
 import { baseMove } from "./base.ts";
+import { BaseWatch } from "./base-watch.ts";
 import type { Fleet } from "./fleet.ts";
 
 /** The part of a project's terms that the user's files decide alone. */
-export function writtenTerms(config: Config, brief: Brief | undefined): Pick<Terms, "setup" | "checks" | "env"> {
-  return { setup: config.setup, checks: brief?.checks ?? config.checks, env: fingerprint(config.env) };
+export function writtenTerms(place: Place, { name, terms }: Project, config: Config, brief: Brief | undefined) {
+  // A stash or a change of branch can take the file away, and that must not pass for having no checks.
+  if (terms?.checks.length && !existsSync(join(place.root, terms.source))) {
+    throw usageError(
+      `${terms.source} is missing, and the checks of ${name} came from it\nBring it back (look in: git stash list), then run the command again.`,
+    );
+  }
+  const source = brief?.checks ? briefFile(name) : CONFIG_FILE;
+  return { setup: config.setup, ...splitChecks(brief?.checks ?? config.checks), source, env: fingerprint(config.env) };
 }
 
 export function meets(terms: Terms | undefined, wanted: Partial<Terms>): boolean {
   return Object.entries(wanted).every(([key, value]) => isDeepStrictEqual(terms?.[key as keyof Terms], value));
 }
 
-/** Brings the board up to date with the user's briefs, config and base branches. Gives what the user should hear. */
-export async function syncProjects(fleet: Fleet, team: Team, image: string, planning: boolean): Promise<string[]> {
-  const { place, config, store, network } = fleet;
-  const { project: current, allow } = readSettings(place);
-  const busy = new Set(tasksIn(store.board, ...UNFINISHED, "done").map((task) => task.is.project));
-  const hasPlanner = team.members.some((member) => member.role === "planner");
-  const notes: string[] = [];
-  network.reload();
+/** Keeps the board up to date with the user's briefs, config and base branches, one reading at a time. */
+export class Projects {
+  private reading: Promise<unknown> = Promise.resolve();
+  private readonly watch: BaseWatch;
 
-  for (const name of [...store.board.projects.keys()].filter((each) => each === current || busy.has(each))) {
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly team: Team,
+    private readonly image: string,
+  ) {
+    this.watch = new BaseWatch(fleet.place, () => this.followBases());
+  }
+
+  /** Only with `planning` does a changed brief go to the planner. Gives what the user should hear. */
+  sync(planning: boolean): Promise<string[]> {
+    return this.inTurn(async () => {
+      const { place, store, network } = this.fleet;
+      const { project: current, allow } = readSettings(place);
+      const busy = new Set(tasksIn(store.board, ...UNFINISHED, "done").map((task) => task.is.project));
+      const notes: string[] = [];
+      network.reload();
+      for (const { name, closed } of [...store.board.projects.values()]) {
+        if (closed && name !== current) continue;
+        try {
+          const brief = readBrief(place, name);
+          await this.syncTerms(name, brief, allow);
+          if (planning) notes.push(...(await this.plan(name, brief, busy.has(name))));
+        } catch (error) {
+          // A project that was left empty must not stand in the way of the others.
+          if (name === current || busy.has(name) || !(error instanceof FleetError)) throw error;
+          notes.push(`${name} is left out: ${error.message}`);
+        }
+      }
+      await this.watch.follow([...store.board.projects.values()].map((project) => project.base));
+      return notes;
+    });
+  }
+
+  /** Reads the base branches alone. True if one has moved. */
+  followBases(): Promise<boolean> {
+    return this.inTurn(async () => {
+      const { place, store, log } = this.fleet;
+      let moved = false;
+      for (const project of [...store.board.projects.values()].filter(({ terms, closed }) => terms && !closed)) {
+        try {
+          const move = await baseMove(place, store.board, project);
+          if (move) moved = Boolean(await store.move("controller", move));
+        } catch (error) {
+          log.write("controller", `cannot follow ${project.base}: ${messageOf(error)}`);
+        }
+      }
+      return moved;
+    });
+  }
+
+  async close(): Promise<void> {
+    await this.inTurn(() => this.watch.close());
+  }
+
+  private inTurn<T>(step: () => Promise<T>): Promise<T> {
+    const result = this.reading.then(step);
+    this.reading = result.catch(() => {});
+    return result;
+  }
+
+  private async syncTerms(name: string, brief: Brief | undefined, allow: string[]): Promise<void> {
+    const { place, config, store } = this.fleet;
     const project = () => projectOf(store.board, name);
-    const brief = readBrief(place, name);
-    const wanted = { ...project(), base: brief?.base ?? project().base };
-    const moved = await baseMove(place, wanted);
-    if (wanted.base !== project().base)
-      await store.move("controller", { type: "open", project: name, base: wanted.base });
-
-    const written = writtenTerms(config, brief);
-    const rig = fingerprint(written.setup, written.env, image, allow);
-    const terms = { ...written, rig, independence: team.independence, rounds: config.review.rounds };
+    const base = brief?.base ?? project().base;
+    const moved = await baseMove(place, store.board, { ...project(), base });
+    if (base !== project().base) await store.move("controller", { type: "open", project: name, base });
     if (moved) await store.move("controller", moved);
+
+    const written = writtenTerms(place, project(), config, brief);
+    const rig = fingerprint(written.setup, written.env, this.image, allow);
+    const terms = { ...written, rig, independence: this.team.independence, rounds: config.review.rounds };
     if (!meets(project().terms, terms)) await store.move("controller", { type: "terms", project: name, terms });
 
     // The cause may have been a passing one, such as a registry that was down.
@@ -49,20 +117,21 @@ export async function syncProjects(fleet: Fleet, team: Team, image: string, plan
     if (line && (project().halted || setupFailure(line.evidence))) {
       await store.move("controller", { type: "rebase", project: name, base: line.base, landed: [] });
     }
-
-    if (!planning) continue;
-    if (brief?.text && briefPrint(brief.text) !== project().planned) {
-      if (hasPlanner) await store.move("controller", { type: "brief", project: name, brief: brief.text });
-      else notes.push(`${briefFile(name)} is not planned: the team has no planner.`);
-    } else if (!busy.has(name)) {
-      notes.push(
-        `${name} has nothing to do yet. Write ${briefFile(name)} and run \`fleet start\` again, or run: fleet task add -m "..."`,
-      );
-    }
-    if (terms.checks.length === 0)
-      notes.push(
-        `${name} has no checks, so a task without its own merges unchecked. Add \`checks\` to .fleet/config.yaml.`,
-      );
   }
-  return notes;
+
+  private async plan(name: string, brief: Brief | undefined, busy: boolean): Promise<string[]> {
+    const { store } = this.fleet;
+    const { planned, terms } = projectOf(store.board, name);
+    const unchecked = `${name} has no checks, so a task without its own merges unchecked. Add \`checks\` to ${CONFIG_FILE}.`;
+    const notes = terms?.checks.length ? [] : [unchecked];
+    if (!brief?.text || briefPrint(brief.text) === planned) {
+      const hint = `Write ${briefFile(name)} and run \`fleet start\` again, or run: fleet task add -m "..."`;
+      return busy ? notes : [`${name} has nothing to do yet. ${hint}`, ...notes];
+    }
+    if (!this.team.members.some((member) => member.role === "planner")) {
+      return [`${briefFile(name)} is not planned: the team has no planner.`, ...notes];
+    }
+    await store.move("controller", { type: "brief", project: name, brief: brief.text });
+    return notes;
+  }
 }

@@ -51,7 +51,7 @@ async function handoff(
   const forbidden = files.filter((file) => USERS_OWN.test(file));
   refuseUnless(forbidden.length === 0, `only the user may change ${forbidden.slice(0, 10).join(", ")}: undo that part`);
   refuseUnless(marked.length === 0, `conflict markers are left in ${marked.slice(0, 10).join(", ")}`);
-  return { type: "handoff", point, summary, message };
+  return { type: "handoff", point, files, summary, message };
 }
 
 function plan({ tasks }: Extract<Outcome, { type: "planner" }>["result"]): Ending {

@@ -20,21 +20,23 @@ export interface AgentStatus {
   detail?: string;
 }
 
+export type Phase = "starting" | "up" | "stopping";
+
 export interface Made {
   summary: string;
   ids: number[];
 }
 
 export interface Requests {
-  agents: { params: object; result: { pid: number; mode: Launch["mode"]; agents: AgentStatus[] } };
+  agents: { params: object; result: { pid: number; mode: Launch["mode"]; phase: Phase; agents: AgentStatus[] } };
   move: { params: { move: UserMove }; result: Made };
   /** Reads the briefs, the allow-list and the base branches again. Only with `plan` does a changed brief go to the planner. */
   sync: { params: { plan: boolean }; result: { notes: string[] } };
   /**
-   * Reports each move until nothing can move, or until `project` has no rebuild under way. A command that
-   * means to stop the fleet then says so with `thenStop`, and the controller does it if that command has died.
+   * Reports each move until nothing can move, or until the `projects` have no rebuild or trial under way. A command
+   * that means to stop the fleet then says so with `thenStop`, and the controller does it if that command has died.
    */
-  wait: { params: { project?: string; thenStop: boolean }; result: { holds: string[] } };
+  wait: { params: { projects?: string[]; thenStop?: boolean }; result: { holds: string[] } };
   stop: { params: object; result: object };
 }
 

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { connect, createServer, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -30,13 +30,19 @@ async function* messagesOn<Message>(socket: Socket): AsyncGenerator<Message> {
 }
 
 async function reach(place: Place): Promise<Socket | undefined> {
-  const address = JSON.parse(readIfPresent(addressPath(place)) ?? "{}") as { socket?: string; state?: string };
+  const {
+    socket: path,
+    state = "",
+    pid,
+  } = JSON.parse(readIfPresent(addressPath(place)) ?? "{}") as { socket?: string; state?: string; pid?: number };
   // A copy of the repository has the original's address.
-  if (!address.socket || address.state !== place.state) return undefined;
-  const socket = connect(address.socket).on("error", () => {});
-  return once(socket, "connect").then(
-    () => socket,
-    () => undefined,
+  if (!path || (state !== place.state && existsSync(join(state, "writer.lock")))) return undefined;
+  const socket = connect(path).on("error", () => {});
+  if (!(await once(socket, "connect").catch(() => false))) return undefined;
+  if (state === place.state) return socket;
+  socket.destroy();
+  throw new FleetError(
+    `this repository was moved while its fleet ran, from ${dirname(state)}\nTo collect the agents' work here, run: kill -9 ${pid} && fleet stop`,
   );
 }
 
@@ -46,10 +52,12 @@ export async function ask<Name extends keyof Requests>(
   name: Name,
   params: Requests[Name]["params"],
   progress?: (line: string) => void,
+  signal?: AbortSignal,
 ): Promise<Requests[Name]["result"] | undefined> {
   const socket = await reach(place);
   if (!socket) return undefined;
   const closed = new Promise((resolve) => socket.once("close", resolve));
+  signal?.addEventListener("abort", () => socket.end());
   socket.write(`${JSON.stringify({ name, params })}\n`);
   try {
     const result = await resultOf<Requests[Name]["result"]>(messagesOn(socket), progress);

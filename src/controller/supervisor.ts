@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { lockOf } from "../board/claims.ts";
 import { FleetError, messageOf } from "../errors.ts";
 import type { Member } from "../roles/team.ts";
 import type { Runtime } from "../runtime/runtime.ts";
@@ -38,6 +37,11 @@ export class Supervisor {
     return up.catch((error) => {
       throw new FleetError(`cannot start ${name}: ${messageOf(error)}`);
     });
+  }
+
+  /** Ends the current run. The next runner hands in its work. */
+  interrupt(): void {
+    this.session?.close();
   }
 
   /** Ends the runner. Its sandbox stays, to be collected. */
@@ -83,30 +87,4 @@ export class Supervisor {
       }
     }
   }
-}
-
-async function collect(fleet: Fleet, runtime: Runtime, name: string): Promise<void> {
-  const lock = lockOf(fleet.store.board, name);
-  const wire = lock && (await runtime.connect(name));
-  if (wire) {
-    const session = new Session(fleet, { name, role: lock.role }, wire, STOPPED);
-    const handedIn = await session.ready;
-    session.close();
-    if (!handedIn) throw new Error("its runner exited before it had handed in its work");
-  }
-  await runtime.remove(name);
-}
-
-/** Takes in what each sandbox holds, and only then removes it (invariants 9 and 10). */
-export async function collectAll(fleet: Fleet, runtime: Runtime): Promise<void> {
-  const problems = await Promise.all(
-    (await runtime.list()).map((name) =>
-      collect(fleet, runtime, name).then(
-        () => [],
-        (error) =>
-          `cannot collect the work of ${name}: ${messageOf(error)}\nIt was kept. Try again with \`fleet stop\`, or take it out with: ${runtime.rescue(name)}`,
-      ),
-    ),
-  );
-  if (problems.flat().length > 0) throw new FleetError(problems.flat().join("\n"));
 }

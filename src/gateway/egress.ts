@@ -1,6 +1,8 @@
+import { once } from "node:events";
 import * as http from "node:http";
 import { connect } from "node:net";
-import { type Duplex, pipeline } from "node:stream";
+import type { Duplex } from "node:stream";
+import { pipeline } from "node:stream/promises";
 import { allows, type Host, parseHost, showHost } from "../config/hosts.ts";
 import { splice } from "../link/bytes.ts";
 import { endToEnd } from "./headers.ts";
@@ -49,12 +51,14 @@ function forward(policy: Policy, request: http.IncomingMessage, response: http.S
     path: url.pathname + url.search,
     headers: endToEnd(request.headers),
   });
-  call.once("response", (reply) =>
-    pipeline(reply, response.writeHead(reply.statusCode ?? 502, endToEnd(reply.headers)), () => {}),
-  );
-  call.on("error", (error) =>
-    response.headersSent ? response.destroy() : response.writeHead(502).end(`fleet: ${error.message}\n`),
-  );
+  call.on("error", () => {});
+  once(call, "response")
+    .then(([reply]) => pipeline(reply, response.writeHead(reply.statusCode, endToEnd(reply.headers))))
+    .catch((error) =>
+      response.headersSent
+        ? response.destroy()
+        : response.writeHead(502, "Bad Gateway").end(`fleet: ${error.message}\n`),
+    );
   response.once("close", () => response.writableFinished || call.destroy());
   request.pipe(call);
 }

@@ -37,7 +37,7 @@ export interface Access {
   /** The run that a call belongs to, or why the agent may make none. */
   admit(provider: ProviderName): Caller | string;
   /** Told how the provider answered each call. */
-  answered(caller: Caller, rejection?: Rejection): void;
+  answered(caller: Caller, provider: ProviderName, rejection?: Rejection): void;
 }
 
 /** These statuses make each CLI print the message and stop, where others would have it retry. */
@@ -94,10 +94,18 @@ async function handle(access: Access, request: http.IncomingMessage, response: h
   const call = route.free ? undefined : access.ledger.begin(caller, route.provider, asked);
   let [status, meter] = [502, new Meter(false)];
   try {
-    const reply = await send(provider, route.path + search, request, body);
+    const reply = await send(provider, route.path + search, request, body).catch((error) => {
+      access.answered(caller, route.provider, {
+        provider: route.provider,
+        status,
+        headers: {},
+        body: messageOf(error),
+      });
+      throw error;
+    });
     status = reply.statusCode ?? status;
     if (status < 300) {
-      access.answered(caller);
+      access.answered(caller, route.provider);
       meter = new Meter(reply.headers["content-type"]?.includes("event-stream") ?? false);
       await relay(reply, response, meter);
     } else {
@@ -107,7 +115,7 @@ async function handle(access: Access, request: http.IncomingMessage, response: h
       const headers = JSON.parse(
         hide(JSON.stringify(endToEnd(reply.headers, /^(set-cookie|content-length|location)$/))),
       );
-      access.answered(caller, { provider: route.provider, status, headers, body: text });
+      access.answered(caller, route.provider, { provider: route.provider, status, headers, body: text });
       response.writeHead(status, { ...headers, ...(status === 401 && { "x-should-retry": "false" }) }).write(text);
     }
   } finally {

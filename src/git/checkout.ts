@@ -1,11 +1,13 @@
 import { usageError } from "../errors.ts";
 import type { Person } from "./objects.ts";
-import { GitError, git, gitList, type Repo, userRepo } from "./run.ts";
+import { GitError, git, type Repo, userRepo } from "./run.ts";
 
 export interface Checkout {
   root: string;
   /** The git folder that all of the repository's worktrees share. */
   commonDir: string;
+  /** The git folder of this worktree alone. */
+  gitDir: string;
 }
 
 async function requireRecentGit(repo: Repo): Promise<void> {
@@ -19,7 +21,14 @@ async function requireRecentGit(repo: Repo): Promise<void> {
 
 export async function findCheckout(cwd: string): Promise<Checkout> {
   const repo = userRepo(cwd);
-  const args = ["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir", "--show-object-format"];
+  const args = [
+    "rev-parse",
+    "--path-format=absolute",
+    "--show-toplevel",
+    "--git-common-dir",
+    "--git-dir",
+    "--show-object-format",
+  ];
   const [recent, found] = await Promise.allSettled([requireRecentGit(repo), git(repo, args)]);
   if (recent.status === "rejected") throw recent.reason;
   if (found.status === "rejected") {
@@ -28,11 +37,11 @@ export async function findCheckout(cwd: string): Promise<Checkout> {
     }
     throw usageError(`${cwd} is not inside a git repository's working tree\nGo to your repository, or run: git init`);
   }
-  const [root = "", commonDir = "", objectFormat] = found.value.split("\n");
+  const [root = "", commonDir = "", gitDir = "", objectFormat] = found.value.split("\n");
   if (objectFormat !== "sha1") {
     throw usageError(`this repository uses ${objectFormat} object ids, and fleet works with sha1 repositories only`);
   }
-  return { root, commonDir };
+  return { root, commonDir, gitDir };
 }
 
 export async function currentBranch(repo: Repo): Promise<string | undefined> {
@@ -46,16 +55,35 @@ export async function userIdentity(repo: Repo): Promise<Person | undefined> {
   return name && email ? { name, email } : undefined;
 }
 
-/** The working tree that has a branch checked out, if any has. */
-export async function worktreeOf(repo: Repo, branch: string): Promise<string | undefined> {
-  const fields = await gitList(repo, ["worktree", "list", "--porcelain", "-z"]);
-  const before = fields.slice(0, fields.indexOf(`branch refs/heads/${branch}`) + 1);
-  return before.findLast((field) => field.startsWith("worktree "))?.slice("worktree ".length);
+export async function listWorktrees(repo: Repo): Promise<{ dir: string; branch: string | undefined }[]> {
+  const records = (await git(repo, ["worktree", "list", "--porcelain", "-z"])).split("\0\0").filter(Boolean);
+  return records.map((record) => {
+    const field = (prefix: string) =>
+      record
+        .split("\0")
+        .find((each) => each.startsWith(prefix))
+        ?.slice(prefix.length);
+    return { dir: field("worktree ") ?? "", branch: field("branch refs/heads/") };
+  });
 }
 
+/** By branch, the working tree that has it checked out. */
+export async function checkedOutBranches(repo: Repo): Promise<Map<string, string>> {
+  return new Map((await listWorktrees(repo)).flatMap(({ dir, branch }) => (branch ? [[branch, dir]] : [])));
+}
+
+export const worktreeOf = async (repo: Repo, branch: string) => (await checkedOutBranches(repo)).get(branch);
+
 /** `git fetch` between two repositories on this machine. It writes only the refs that it is told to, and runs no hook. */
-export async function fetchLocal(into: Repo, from: string, refspec: string, ...more: string[]): Promise<void> {
+export async function fetchLocal(into: Repo, from: string, refspecs: string[], ...more: string[]): Promise<void> {
   const settings = ["core.hooksPath=/dev/null", "protocol.file.allow=always", "protocol.version=2"];
   const flags = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-maintenance"];
-  await git(into, [...settings.flatMap((setting) => ["-c", setting]), "fetch", ...flags, ...more, from, refspec]);
+  await git(into, [...settings.flatMap((setting) => ["-c", setting]), "fetch", ...flags, ...more, "--stdin", from], {
+    input: `${refspecs.join("\n")}\n`,
+  });
+}
+
+/** Fetches from the user's repository with their settings, which may be what marks it as safe to read. */
+export function fetchIntoOwn(own: string, from: string, refspecs: string[]): Promise<void> {
+  return fetchLocal({ dir: own, env: { ...userRepo(from).env, GIT_DIR: own } }, from, refspecs, "--update-shallow");
 }

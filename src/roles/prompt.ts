@@ -32,7 +32,12 @@ function showChecks(checks: string[], excused: string[]): string {
 }
 
 /** Fixed words come first: Claude Code would run a prompt that starts with a slash as a command. */
-const showTask = ({ is }: Task) => join(`# Task ${is.id}: ${is.title}`, is.text);
+const showTask = ({ is, requests = [] }: Task) =>
+  join(
+    `# Task ${is.id}: ${is.title}`,
+    is.text,
+    section("What the user asked for later, which comes before the above", requests.join("\n\n")),
+  );
 const showFailure = ({ lastFailure }: Task) => section("Why the last run failed", lastFailure && fence(lastFailure));
 
 export function instructionsFor(role: keyof typeof ROLE_PROMPTS, rules: string): string {

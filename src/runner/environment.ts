@@ -14,13 +14,17 @@ export interface Environment {
   env: NodeJS.ProcessEnv;
 }
 
-async function networkVariables(job: Job, ports: Ports): Promise<NodeJS.ProcessEnv> {
-  if (!sealed) return {};
-  await Promise.allSettled(job.forwards.map((port) => ports.address(port)));
-  const proxy = await ports.address("proxy");
-  const lower = { http_proxy: proxy, https_proxy: proxy, no_proxy: "localhost,127.0.0.1,::1" };
-  const upper = Object.fromEntries(Object.entries(lower).map(([name, value]) => [name.toUpperCase(), value]));
-  return { ...lower, ...upper };
+function proxyVariables(proxy: string): NodeJS.ProcessEnv {
+  const lower = Object.entries({ http_proxy: proxy, https_proxy: proxy, no_proxy: "localhost,127.0.0.1,::1" });
+  return Object.fromEntries([...lower, ...lower.map(([name, value]) => [name.toUpperCase(), value])]);
+}
+
+/** In HOME, where a repository's own settings still come first. Yarn 2 and later read no proxy variable. */
+function writePackageSettings(home: string, registry: string | undefined, proxy: string | undefined): void {
+  if (registry) writeFileSync(join(home, ".npmrc"), `registry=${registry}\n`);
+  const unsafeHttpWhitelist = registry?.startsWith("http:") ? [new URL(registry).hostname] : undefined;
+  const yarn = { npmRegistryServer: registry, unsafeHttpWhitelist, httpProxy: proxy, httpsProxy: proxy };
+  writeFileSync(join(home, ".yarnrc.yml"), JSON.stringify(yarn, null, 2));
 }
 
 /** A fresh HOME and temporary folder. Only the package managers' download caches outlive a job. */
@@ -31,7 +35,9 @@ export async function freshEnvironment(root: string, cwd: string, job: Job, port
   for (const folder of [home, temporary]) mkdirSync(folder, { recursive: true });
   // A login shell, which Codex uses, resets PATH and would lose the image's toolchain.
   writeFileSync(join(home, ".profile"), 'export PATH="$FLEET_PATH"\n');
-  if (job.registry) writeFileSync(join(home, ".npmrc"), `registry=${job.registry}\n`);
+  const proxy = sealed ? await ports.address("proxy") : undefined;
+  if (sealed) await Promise.allSettled(job.forwards.map((port) => ports.address(port)));
+  writePackageSettings(home, job.registry, proxy);
   const path = job.env.PATH ?? [join(home, ".local/bin"), process.env.PATH, dirname(process.execPath)].join(":");
   const env = {
     ...process.env,
@@ -41,7 +47,7 @@ export async function freshEnvironment(root: string, cwd: string, job: Job, port
     npm_config_update_notifier: "false",
     PIP_CACHE_DIR: join(root, "cache/pip"),
     ...job.env,
-    ...(await networkVariables(job, ports)),
+    ...(proxy && proxyVariables(proxy)),
     HOME: home,
     PATH: path,
     FLEET_PATH: path,

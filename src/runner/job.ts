@@ -9,6 +9,7 @@ import { failed, invoke } from "./run.ts";
 import type { Workspace } from "./workspace.ts";
 
 const AUTOSAVE_MS = 30_000;
+const LARGE_FILE_BYTES = 5_000_000;
 const PASSING_OUTPUT_LIMIT = 1_500;
 
 export interface Runner {
@@ -39,7 +40,7 @@ async function withAutosave<T>({ workspace, log }: Runner, job: Job, parents: st
   const save = () =>
     workspace.save(job.claim, job.commit, parents).catch((error) => log.say(`autosave failed: ${error.message}`));
   const timer = setInterval(() => {
-    saving = saving.then(save);
+    saving = saving.then(() => (workspace.hasStash() ? undefined : save()));
   }, AUTOSAVE_MS);
   try {
     return await run;
@@ -76,7 +77,7 @@ async function perform(runner: Runner, job: Job, note: (progress: Partial<Entry>
   if (job.role === "reviewer") await workspace.restoreRules(job.base, job.commit);
   if (job.role !== "developer") return think();
 
-  if (setup) await workspace.ignoreUntracked();
+  if (setup) await workspace.noteLeftovers();
   note({ parents: job.parents });
   const trouble = setup?.exit
     ? `\n\n## Setup fails\n\nIt must pass before the checks can run:\n\n${`$ ${setup.command}\n${setup.output}`.replace(/^/gm, "    ")}`
@@ -91,11 +92,15 @@ export async function handIn({ workspace, link, log, journal }: Runner, entry: E
   log.begin(entry.task);
   if (parents) {
     try {
-      await workspace.flattenNestedRepositories();
+      if (outcome.type !== "developer" && workspace.hasStash()) await workspace.unstash();
       commit = await workspace.save(claim, commit, parents);
     } catch (error) {
       if (error instanceof Unavailable) throw error;
-      outcome = failed(`the work could not be saved: ${(error as Error).message}`);
+      // Most likely build output that is not ignored, which need not cost the code beside it.
+      const rest = await workspace.save(claim, commit, parents, LARGE_FILE_BYTES).catch(() => undefined);
+      outcome = failed(
+        `the work could not be saved${rest ? " with its files of over 5 MB" : ""}: ${(error as Error).message}`,
+      );
     }
   }
   await log.flush();

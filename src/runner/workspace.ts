@@ -1,11 +1,10 @@
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
+import { execFileSync } from "node:child_process";
 import { existsSync, linkSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Readable, Writable } from "node:stream";
-import { text } from "node:stream/consumers";
 import type { Job } from "../link/protocol.ts";
+import { Git } from "./git.ts";
 import { accepted, type Link } from "./link.ts";
+import { changeTime, LEFTOVERS, snapshot } from "./snapshot.ts";
 
 /** The files through which a repository speaks to a coding CLI. */
 const STEERING = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", ".mcp.json"]
@@ -13,6 +12,8 @@ const STEERING = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.
   .map((pattern) => `:(glob,icase)**/${pattern}`);
 
 const IDENTITY = "[user]\n\tname = fleet agent\n\temail = fleet@localhost\n[gc]\n\tauto = 0\n";
+/** Ignored even where the repository has not got round to saying so. */
+const NEVER_WORK = "node_modules/\n.venv/\n__pycache__/\n";
 const REMEMBERED_COMMITS = 32;
 
 /** Removes a folder even if a tool made parts of it read-only, as Go does with its modules. */
@@ -32,12 +33,6 @@ function writeFiles(root: string, files: Record<string, string>): void {
   }
 }
 
-interface GitCall {
-  input?: string | Readable;
-  output?: Writable;
-  env?: NodeJS.ProcessEnv;
-}
-
 /**
  * The agent's clone. The runner works on it through a git folder of its own, the store, and gives each job a
  * new `.git` that borrows the store's objects. No setting or hook that an agent leaves there affects the runner.
@@ -45,6 +40,7 @@ interface GitCall {
 export class Workspace {
   readonly dir: string;
   private readonly store: string;
+  private readonly git: Git;
   private known: string[] = [];
 
   constructor(
@@ -53,21 +49,21 @@ export class Workspace {
   ) {
     this.dir = join(home, "repo");
     this.store = join(home, "store.git");
-    mkdirSync(this.dir, { recursive: true });
+    this.git = new Git(this.dir, this.store);
     for (const folder of ["objects", "refs"]) mkdirSync(join(this.store, folder), { recursive: true });
-    writeFiles(this.store, { HEAD: "ref: refs/heads/none\n", config: IDENTITY });
+    writeFiles(this.store, { HEAD: "ref: refs/heads/none\n", config: IDENTITY, "info/exclude": NEVER_WORK });
     rmSync(join(this.store, "index.lock"), { force: true });
   }
 
   /** Leaves exactly the job's commit in the folder: nothing of an earlier job, ignored files included. */
   async checkOut({ commit, also, branch, shallow }: Job): Promise<void> {
     const boundary: Record<string, string> = shallow ? { shallow } : {};
-    writeFiles(this.store, { "info/exclude": "", ...boundary });
+    writeFiles(this.store, { [LEFTOVERS]: "[]", ...boundary });
     await this.fetch([commit, ...also]);
     const reset = async () => {
       removeAll(join(this.dir, ".git"));
-      await this.git(["read-tree", "--reset", "-u", commit]);
-      await this.git(["clean", "-ffdxq"]);
+      await this.git.run(["read-tree", "--reset", "-u", commit]);
+      await this.git.run(["clean", "-ffdxq"]);
     };
     await reset().catch(() => {
       for (const path of [this.dir, join(this.store, "index")]) removeAll(path);
@@ -79,6 +75,7 @@ export class Workspace {
       [`refs/heads/${branch}`]: `${commit}\n`,
       "objects/info/alternates": `${join(this.store, "objects")}\n`,
       config: IDENTITY,
+      "info/exclude": NEVER_WORK,
       ...boundary,
     });
     linkSync(join(this.store, "index"), join(this.dir, ".git/index"));
@@ -86,7 +83,7 @@ export class Workspace {
 
   /** Puts the base's instruction files in place of the branch's, so that a change cannot brief its own reviewer. */
   async restoreRules(base: string, commit: string): Promise<void> {
-    const changed = await this.git(["diff", "--name-only", "--no-renames", "-z", base, commit, "--", ...STEERING]);
+    const changed = await this.git.run(["diff", "--name-only", "--no-renames", "-z", base, commit, "--", ...STEERING]);
     const args = [
       "--literal-pathspecs",
       "restore",
@@ -94,36 +91,31 @@ export class Workspace {
       "--pathspec-from-file=-",
       "--pathspec-file-nul",
     ];
-    if (changed) await this.git(args, { input: changed });
+    if (changed) await this.git.run(args, { input: changed });
   }
 
-  /** Keeps what `setup` created out of the change, even where the repository does not ignore it. */
-  async ignoreUntracked(): Promise<void> {
-    const paths = await this.untracked(["--directory", "--no-empty-directory"]);
-    const exclude = paths.map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&")}\n`).join("");
-    for (const gitDir of [this.store, join(this.dir, ".git")]) writeFiles(gitDir, { "info/exclude": exclude });
+  /** Notes what `setup` left lying about, which is no part of the change unless the agent touches it. */
+  async noteLeftovers(): Promise<void> {
+    const paths = await this.git.list(["ls-files", "-z", "--others", "--exclude-standard"]);
+    writeFiles(this.store, {
+      [LEFTOVERS]: JSON.stringify(paths.map((path) => [path, changeTime(join(this.dir, path))])),
+    });
   }
 
-  /** A generator that runs `git init` in a subfolder would turn its files into a pointer to nothing. */
-  async flattenNestedRepositories(): Promise<void> {
-    const nested = (await this.untracked([])).filter((path) => path.endsWith("/"));
-    for (const path of nested) removeAll(join(this.dir, path, ".git"));
+  /** While the agent has a stash, the working tree is not the whole of its work. */
+  hasStash(): boolean {
+    return existsSync(join(this.dir, ".git/refs/stash"));
+  }
+
+  async unstash(): Promise<void> {
+    await this.git.run(["stash", "pop"], { env: { GIT_DIR: join(this.dir, ".git") }, answers: [1, 128] });
   }
 
   /** Commits the working tree as it is, and pushes that to the claim's ref. The agent's `.git` is left as it was. */
-  async save(claim: string, from: string, parents: string[]): Promise<string> {
-    const index = join(this.store, `index-${process.pid}`);
-    const env = { GIT_INDEX_FILE: index, GIT_ALTERNATE_OBJECT_DIRECTORIES: join(this.dir, ".git/objects") };
-    const treeFrom = async (gitDir: string) => {
-      for (const path of [index, `${index}.lock`]) rmSync(path, { force: true });
-      // A link keeps the index's timestamp, which git needs to notice an edit made in the second of the checkout.
-      linkSync(join(gitDir, "index"), index);
-      await this.git(["add", "--all"], { env });
-      return this.git(["write-tree"], { env });
-    };
-    // The agent's own index knows of ignored files that it added on purpose.
-    const tree = await treeFrom(join(this.dir, ".git")).catch(() => treeFrom(this.store));
-    const commit = await this.git(
+  async save(claim: string, from: string, parents: string[], largestFile?: number): Promise<string> {
+    const env = { GIT_ALTERNATE_OBJECT_DIRECTORIES: join(this.dir, ".git/objects") };
+    const tree = await snapshot(this.git, env, from, largestFile);
+    const commit = await this.git.run(
       ["commit-tree", tree, ...parents.flatMap((parent) => ["-p", parent]), "-m", "Work on a task"],
       { env },
     );
@@ -132,15 +124,10 @@ export class Workspace {
     const input = [commit, ...[from, ...parents].map((known) => `^${known}`), ""].join("\n");
     await Promise.all([
       accepted(stream),
-      this.git(["pack-objects", "-q", "--revs", "--stdout"], { env, input, output: stream }),
+      this.git.run(["pack-objects", "-q", "--revs", "--stdout"], { env, input, output: stream }),
     ]);
     stream.resume();
     return commit;
-  }
-
-  private async untracked(flags: string[]): Promise<string[]> {
-    if (!existsSync(this.dir)) return [];
-    return (await this.git(["ls-files", "-z", "--others", "--exclude-standard", ...flags])).split("\0").filter(Boolean);
   }
 
   private async fetch(commits: string[]): Promise<void> {
@@ -148,24 +135,10 @@ export class Workspace {
     if (want.length > 0) {
       const stream = this.link.open("fetch", { want, have: this.known }).end();
       await accepted(stream);
-      await this.git(this.known.length > 0 ? ["unpack-objects", "-q"] : ["index-pack", "--stdin"], { input: stream });
+      await this.git.run(this.known.length > 0 ? ["unpack-objects", "-q"] : ["index-pack", "--stdin"], {
+        input: stream,
+      });
     }
     this.known = [...new Set([...commits, ...this.known])].slice(0, REMEMBERED_COMMITS);
-  }
-
-  private async git(args: string[], { input, output, env }: GitCall = {}): Promise<string> {
-    const own = { GIT_DIR: this.store, GIT_WORK_TREE: this.dir, GIT_CONFIG_NOSYSTEM: "1", LC_ALL: "C" };
-    const child = spawn("git", args, { cwd: this.dir, env: { PATH: process.env.PATH, ...own, ...env } });
-    child.stdin.on("error", () => {});
-    if (typeof input === "object") input.once("close", () => child.stdin.end()).pipe(child.stdin);
-    else child.stdin.end(input);
-    if (output) child.stdout.pipe(output).once("close", () => child.stdout.resume());
-    const [[code], stdout, stderr] = await Promise.all([
-      once(child, "close"),
-      output ? "" : text(child.stdout),
-      text(child.stderr),
-    ]);
-    if (code !== 0) throw new Error(`git ${args[0]} failed in the workspace: ${stderr.trim()}`);
-    return stdout.replace(/\n$/, "");
   }
 }

@@ -89,8 +89,9 @@ describe.skipIf(!engine)("in Docker", () => {
     await expect
       .poll(() => repo.ok("status"))
       .toMatch(new RegExp(`Setup fails on main.*To allow it, run: fleet allow ${host}`, "s"));
-    await repo.ok("allow", host);
     await repo.add("One");
+    expect(await repo.ok("status")).toContain("IDLE: setup fails, and was refused a host");
+    await repo.ok("allow", host);
     await expect.poll(repo.states).toEqual(["done"]);
     expect(await repo.ok("status")).not.toContain("fleet allow");
   });

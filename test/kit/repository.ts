@@ -27,15 +27,8 @@ export function writeFiles(root, files) {
 export function scrubbedEnvironment(home, docker = false) {
   const { PATH, NODE_EXTRA_CA_CERTS, FLEET_BUILD_NETWORK } = process.env;
   const DOCKER_HOST = docker ? engine : `unix://${home}/no-engine.sock`;
-  return {
-    PATH,
-    HOME: home,
-    TMPDIR: home,
-    GIT_CONFIG_NOSYSTEM: "1",
-    DOCKER_HOST,
-    NODE_EXTRA_CA_CERTS,
-    FLEET_BUILD_NETWORK,
-  };
+  const builds = docker && { NODE_EXTRA_CA_CERTS, FLEET_BUILD_NETWORK };
+  return { PATH, HOME: home, TMPDIR: home, GIT_CONFIG_NOSYSTEM: "1", DOCKER_HOST, ...builds };
 }
 
 /** Starts a program. The promise also has the child, and its output so far. */

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { applyChanges, emptyBoard, Refusal, tipOf } from "../../src/board/board.ts";
+import { applyChanges, emptyBoard, noteClaim, Refusal, tipOf } from "../../src/board/board.ts";
 import { judgedPoint, lockOf } from "../../src/board/claims.ts";
 import { nextStep } from "../../src/board/queue.ts";
 import { decide } from "../../src/board/rules.ts";
@@ -18,7 +18,15 @@ export const AGENTS = {
   kindredReviewer: { name: "reviewer-2", role: "reviewer", mind: mind("a", "a-2") },
 };
 
-export const TERMS = { checks: ["lint", "test"], env: "", rig: "rig", independence: "family", rounds: 3 };
+export const TERMS = {
+  checks: ["lint", "test"],
+  paths: {},
+  source: "",
+  env: "",
+  rig: "rig",
+  independence: "family",
+  rounds: 3,
+};
 
 export class World {
   board = emptyBoard();
@@ -52,6 +60,7 @@ export class World {
     const before = copy();
     const changes = decide(this.board, actor, move);
     applyChanges(this.board, changes);
+    if (changes.lock) noteClaim(this.board, changes.lock);
     if (changes.lock) this.claims.push({ agent: actor, lock: changes.lock });
     this.trace.push({ actor, move, before, after: copy() });
     return changes;
@@ -84,7 +93,7 @@ export class World {
     const results = lock.checks.map((command) => ({ command, exit: Number(failing.includes(command)), output: "" }));
     return {
       planner: { type: "plan", tasks: [{ key: "a", title: "Planned", text: "", depends: [], checks: [] }] },
-      developer: { type: "handoff", point: this.point(), summary: "", message: "" },
+      developer: { type: "handoff", point: this.point(), files: ["file"], summary: "", message: "" },
       verifier: { type: "evidence", commit, results },
       reviewer: { type: "verdict", commit, verdict: "pass", findings: [] },
     }[lock.role];
@@ -102,11 +111,12 @@ export class World {
     const next = nextStep(this.board, this.project);
     if (!next) return;
     const onto = tipOf(next.line).commit;
-    if (next.step === "adopt") this.make("controller", { type: "adopt", project: "shop" });
-    else if (conflicts && next.tasks)
-      this.make("controller", { type: "conflict", task: next.tasks[0].is.id, onto, files: conflicts });
+    const first = next.tasks[0] && { task: next.tasks[0].is.id, from: next.tasks[0].work.commit, onto };
+    if (next.step === "adopt" || next.step === "try") this.make("controller", { type: next.step, project: "shop" });
+    else if (conflicts && first) this.make("controller", { type: "conflict", ...first, files: conflicts });
+    else if (next.step === "carry") this.make("controller", { type: "carry", ...first, point: this.point() });
     else {
-      const entries = (next.tasks ?? []).map(({ is, work }, at) => ({
+      const entries = next.tasks.map(({ is, work }, at) => ({
         task: is.id,
         from: work.commit,
         ...this.point(),
@@ -153,10 +163,20 @@ const steps = fc.array(
       ownName: fc.boolean(),
     }),
     step(2, { ...is("wrong commit"), agent }),
-    step(2, { ...is("overstep"), agent, pick, type: fc.constantFrom("drop", "retry", "adopt", "brief") }),
+    step(2, {
+      ...is("overstep"),
+      agent,
+      pick,
+      type: fc.constantFrom("drop", "retry", "accept", "go", "adopt", "brief"),
+    }),
     step(2, { ...is("jump the queue"), pick }),
-    step(2, { ...is("user"), pick, type: fc.constantFrom("drop", "retry", "retry", "retry") }),
-    step(1, { ...is("rebase"), pick }),
+    step(4, {
+      ...is("user"),
+      pick,
+      type: fc.constantFrom("drop", "retry", "retry", "reopen", "edit", "go", "go", "accept", "submit"),
+    }),
+    step(1, { ...is("trial"), pick }),
+    step(2, { ...is("rebase"), pick }),
     step(1, { ...is("brief"), pick }),
   ),
   { minLength: 150, maxLength: 400 },
@@ -202,13 +222,35 @@ function play(world, step) {
       const entries = [{ task, from: pick % 2 ? world.task(task).work?.commit : "another", ...world.point() }];
       return world.make("controller", { type: "propose", project: "shop", onto, entries });
     }
-    case "user":
-      return world.make("user", { type: step.type, task });
+    case "user": {
+      const { is, saved, work } = world.task(task);
+      const change = { ...world.point(), start: work?.start ?? "base", files: [], message: "" };
+      const to = { ...is, depends: pick % 2 ? [] : is.depends };
+      return world.make("user", {
+        type: step.type,
+        task,
+        request: "Again",
+        to,
+        change,
+        replaces: (saved ?? work)?.commit,
+      });
+    }
+    case "trial": {
+      const { base, entries = [] } = world.project.integration ?? {};
+      const some = entries.filter((_, at) => at !== pick % 3).map((entry) => ({ ...entry, ...world.point() }));
+      return world.make("user", { type: "trial", project: "shop", base: base?.commit ?? "", entries: some });
+    }
     case "brief":
       return world.make("controller", { type: "brief", project: "shop", brief: `brief ${pick}` });
     case "rebase": {
+      const { undo } = world.project;
       const landed = (world.project.integration?.entries ?? []).slice(0, pick % 3).map((entry) => entry.task);
-      return world.make("user", { type: "rebase", project: "shop", base: world.point(), landed });
+      return world.make("user", {
+        type: "rebase",
+        project: "shop",
+        base: pick % 5 === 0 && undo ? { commit: undo.base, tree: "undone" } : world.point(),
+        landed,
+      });
     }
   }
 }

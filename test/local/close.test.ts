@@ -1,16 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { everything, subjects } from "../kit/inspect.ts";
 import { answer, CHECKOUT, finishedProject, project, run, WRITE_A_FILE, withFrontMatter } from "../kit/repository.ts";
-
-const subjects = (repo, branch = "main") => repo.git("log", "--format=%s", branch).split("\n");
-const everything = (repo) => [
-  repo.git("for-each-ref"),
-  repo.git("--no-optional-locks", "status", "--porcelain", "--ignored"),
-  repo.git("diff", "HEAD"),
-  repo.read(".git/config"),
-];
 
 test("invariant 11: nothing touches the user's branches, index or working tree until they close", async () => {
   const repo = await project();
@@ -86,6 +79,36 @@ test("a check that was added since the run is run before anything lands", async 
   repo.write({ ".fleet/config.yaml": `${repo.read(".fleet/config.yaml")}checks: ["test ! -e task-1.txt"]\n` });
   expect((await repo.fleet("close", "--yes")).code).toBe(3);
   expect(subjects(repo)).toEqual(["Start"]);
+});
+
+test("a config that was stashed away does not pass for having no checks", async () => {
+  const repo = await finishedProject(["One"], { config: { checks: ["! ls forbid task-1.txt"] } });
+  repo.commit({ forbid: "" });
+  repo.git("stash", "--include-untracked");
+  expect(await repo.fleet("close", "--yes")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining(".fleet/config.yaml is missing"),
+  });
+});
+
+test("in a terminal, close asks. It lands nothing on no, or when the branch was switched meanwhile", async () => {
+  const repo = await finishedProject(["One"]);
+  const tmux = (...args) =>
+    execFileSync("tmux", ["-S", join(repo.home, "tmux"), ...args], { env: repo.env, cwd: repo.dir, encoding: "utf8" });
+  tmux("new-session", "-d", "-x", "120", "sh");
+  onTestFinished(() => tmux("kill-server"));
+  async function close(key, outcome, meanwhile = () => {}) {
+    tmux("send-keys", `clear; '${process.execPath}' '${CHECKOUT}/dist/fleet.js' close; echo exit=$?`, "Enter");
+    await expect.poll(() => tmux("capture-pane", "-p")).toMatch(/^(?!.*exit=\d).*Land 1 task on main\?/s);
+    meanwhile();
+    tmux("send-keys", key);
+    await expect.poll(() => tmux("capture-pane", "-p")).toMatch(outcome);
+  }
+  await close("n", /cancelled.*exit=1/s);
+  await close("y", /switched.*exit=1/s, () => repo.git("switch", "--quiet", "--create", "other"));
+  expect([subjects(repo), subjects(repo, "other")]).toEqual([["Start"], ["Start"]]);
+  await close("y", /Landed 1 task.*exit=0/s);
+  expect(subjects(repo)).toEqual(["One", "Start"]);
 });
 
 test("close works while the fleet runs, with another branch checked out, and later tasks build on what landed", async () => {

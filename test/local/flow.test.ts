@@ -1,6 +1,7 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { countMoves, filesOnIntegration, integration, promptKeeper } from "../kit/inspect.ts";
 import { mockModel } from "../kit/mock-model.ts";
 import {
   answer,
@@ -13,19 +14,6 @@ import {
   WRITE_A_FILE,
   withFrontMatter,
 } from "../kit/repository.ts";
-
-/** A shell line that keeps each prompt, and a way to read them. */
-function promptKeeper() {
-  const dir = scratch();
-  return {
-    keep: `cat > "${dir}/$FLEET_ROLE-$FLEET_TASK-$FLEET_ROUND"`,
-    read: (role, task, round) => readFileSync(join(dir, `${role}-${task}-${round}`), "utf8"),
-  };
-}
-
-const count = (repo, pattern) => repo.moves().filter((move) => pattern.test(move)).length;
-const integration = (repo, path) => repo.upstream("show", `integration/shop:${path}`);
-const filesOnIntegration = (repo) => repo.upstream("ls-tree", "-r", "--name-only", "integration/shop").split("\n");
 
 async function expectBlocked(options, reason) {
   const repo = await project(options);
@@ -81,7 +69,7 @@ test("a claim that the tests pass is returned with the evidence, and no review i
   });
   expect(prompts.read("developer", 1, 2)).toContain("found 1\n[exit code 1]");
   expect(prompts.read("reviewer", 1, 2)).toMatch(/found 2\n\[exit code 0\].*\+2/s);
-  expect(count(repo, /^(pass|return 1: the reviewer)/)).toBe(1);
+  expect(countMoves(repo, /^(pass|return 1: the reviewer)/)).toBe(1);
 });
 
 test("every role gets the base's rules, a reviewer never sees the branch's, and its edits go nowhere", async () => {
@@ -111,6 +99,39 @@ test("the change is the working tree, whatever the agent did to its clone", asyn
   repo.upstream("fsck", "--strict");
 });
 
+test("what setup leaves lying about is no part of the change, unless the agent touches it", async () => {
+  const repo = await finishedProject(["One"], {
+    config: { setup: "mkdir -p src node_modules; touch src/generated node_modules/a; echo old > deps.lock" },
+    developer: "touch src/mine node_modules/b; echo new > deps.lock",
+  });
+  expect(filesOnIntegration(repo)).toEqual(["README.md", "deps.lock", "src/mine"]);
+});
+
+test("repositories that an agent made inside the workspace are kept as files, staged or not", async () => {
+  const commit = "git -C app add . && git -C app -c user.name=a -c user.email=a@example.com commit -qm a";
+  const repo = await finishedProject(["One"], {
+    developer: `git init -q app && echo a > app/a && ${commit} && git add -A && git init -q fx && git init -q fx/inner && echo b > fx/inner/b`,
+  });
+  expect(filesOnIntegration(repo)).toEqual(["README.md", "app/a", "fx/inner/b"]);
+});
+
+test("a check that removes the workspace harms no later task", async () => {
+  await finishedProject(["One", "Two"], { config: { checks: ['rm -rf "$PWD"'] } });
+});
+
+test("the merge queue gets over a passing error by itself", async () => {
+  const go = join(scratch(), "go");
+  const repo = await project({ developer: `${awaitFile(go)}; ${WRITE_A_FILE}` });
+  await repo.add("One");
+  await repo.start();
+  const lock = ".git/fleet/upstream.git/refs/heads/integration/shop.lock";
+  repo.write({ [lock]: "" });
+  writeFileSync(go, "");
+  await expect.poll(() => repo.ok("logs", "controller")).toContain("the merge queue of shop failed");
+  rmSync(join(repo.dir, lock));
+  await expect.poll(repo.states).toEqual(["done"]);
+});
+
 test("four tasks that edit one line land one at a time, with three conflict runs", async () => {
   const gate = scratch();
   const repo = await finishedProject(["a", "b", "c", "d"], {
@@ -121,7 +142,7 @@ test("four tasks that edit one line land one at a time, with three conflict runs
       echo "$(grep -v '^<<<' list | head -n 1) $FLEET_TASK" > list`,
   });
   expect(integration(repo, "list").split(" ").sort()).toEqual(["1", "2", "3", "4", "start"]);
-  expect([count(repo, /conflict/), count(repo, /^hand off/)]).toEqual([3, 7]);
+  expect([countMoves(repo, /conflict/), countMoves(repo, /^hand off/)]).toEqual([3, 7]);
 });
 
 test("conflict markers are never handed off", async () => {
@@ -160,7 +181,7 @@ test("an agent that never changes anything is blocked, and can be retried", asyn
     "after 3 failed runs: the run ended with no change",
   );
   await repo.runUntilIdle();
-  expect(count(repo, /^claim 1/)).toBe(3);
+  expect(countMoves(repo, /^claim 1/)).toBe(3);
   repo.write({ ".fleet/config.yaml": repo.read(".fleet/config.yaml").replace("test -e /nothing", "touch file") });
   await repo.ok("task", "retry", "1");
   await repo.start("--until-idle");

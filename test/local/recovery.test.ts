@@ -1,10 +1,10 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { recoveryTests } from "../kit/recovery.ts";
-import { awaitFile, isAlive, project, scratch, WRITE_A_FILE } from "../kit/repository.ts";
+import { hangingProject, recoveryTests } from "../kit/recovery.ts";
+import { awaitFile, CHECKOUT, isAlive, project, run, scratch, WRITE_A_FILE } from "../kit/repository.ts";
 
 recoveryTests({});
 
@@ -60,4 +60,34 @@ test("when `start --until-idle` is killed, the fleet finishes and stops by itsel
   waiting.child.kill("SIGKILL");
   writeFileSync(go, "");
   await expect.poll(repo.status).toMatchObject({ controller: null, tasks: [{ state: "done" }] });
+});
+
+test("a stop in the middle of an agent's `git stash` loses nothing", async () => {
+  const repo = await hangingProject({ developer: "echo stashed > README.md; git stash -q; echo hanging; sleep 600" });
+  await repo.ok("stop");
+  expect(await repo.ok("diff", "1")).toContain("+stashed");
+});
+
+test("when its terminal closes, `start --until-idle` stops the fleet", async () => {
+  const repo = await project({ developer: "sleep 600" });
+  await repo.add("One");
+  const waiting = repo.runUntilIdle();
+  await expect.poll(() => waiting.seen.stdout).toContain("claim 1");
+  waiting.child.kill("SIGHUP");
+  expect((await waiting).code).toBe(3);
+  expect(await repo.status()).toMatchObject({ controller: null, tasks: [{ state: "todo" }] });
+});
+
+test("a repository that was moved under its fleet says how to collect the work", async () => {
+  const repo = await hangingProject();
+  const moved = `${repo.dir}-moved`;
+  renameSync(repo.dir, moved);
+  const there = (...args) =>
+    run(process.execPath, [join(CHECKOUT, "dist/fleet.js"), ...args], { cwd: moved, env: repo.env });
+  const [, pid] = /kill -9 (\d+) && fleet stop/.exec((await there("stop")).stderr);
+  process.kill(Number(pid), "SIGKILL");
+  await expect.poll(() => isAlive(pid)).toBe(false);
+  expect((await there("stop")).code).toBe(0);
+  expect((await there("diff", "1")).stdout).toContain("+first");
+  mkdirSync(repo.dir, { recursive: true });
 });

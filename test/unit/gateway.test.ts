@@ -1,9 +1,10 @@
 import { once } from "node:events";
 import { createServer, request } from "node:http";
 import { text } from "node:stream/consumers";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { parseHost } from "../../src/config/hosts.ts";
 import { readProviders } from "../../src/config/providers.ts";
+import { Allowance } from "../../src/controller/allowance.ts";
 import { createEgressProxy } from "../../src/gateway/egress.ts";
 import { createGateway } from "../../src/gateway/models.ts";
 import { Ledger } from "../../src/ledger/ledger.ts";
@@ -99,6 +100,31 @@ test("a model with no known price is never free", () => {
       estimated: true,
     });
   }
+});
+
+test("a reply that cannot be passed on is a bad gateway, not a crash", async () => {
+  const site = new URL(await serve(createServer((each) => each.socket.end("HTTP/1.1 099 Odd\r\n\r\n"))));
+  const proxy = await serve(createEgressProxy({ allowed: () => [parseHost(site.host)], refused() {} }));
+  expect((await once(request(proxy, { path: site.href }).end(), "response"))[0].statusCode).toBe(502);
+});
+
+test("an outage pauses a provider's agents for longer each time, and then leaves it to the user", () => {
+  vi.useFakeTimers();
+  onTestFinished(() => vi.useRealTimers());
+  const allowance = new Allowance({ day: 1, task: 1 }, {}, new Ledger({ state: scratch() }), () => undefined);
+  const [codex, claude] = ["codex", "claude"].map((name) => ({ cli: { name } }));
+  const pauses = Array.from({ length: 5 }, () => {
+    allowance.answered(CALLER, "openai", { provider: "openai", status: 502, headers: {}, body: "refused" });
+    expect(allowance.excuse(codex, CALLER.claim, true).cause).toBe("stopped");
+    const pause = (allowance.holdOn(codex).until - Date.now()) / 60_000;
+    vi.advanceTimersByTime(3_600_000);
+    return pause;
+  });
+  expect(pauses).toEqual([0.5, 2, 10, 30, Number.NaN]);
+  expect([allowance.holdOn(codex).reason, allowance.holdOn(claude)]).toEqual([
+    expect.stringContaining("restart the fleet"),
+    undefined,
+  ]);
 });
 
 test("the egress proxy reaches allowed hosts, and tells the others how to be allowed", async () => {

@@ -23,6 +23,9 @@ const changedTasks = ({ before, after }) =>
   [...after.tasks.values()].filter((task) => before.tasks.get(task.is.id) !== task);
 const entriesOf = ({ project }) => project?.integration?.entries ?? [];
 
+const NEW_COMMIT = ["handoff", "submit", "carry"];
+const isPass = ({ move }) => move.type === "verdict" || move.type === "accept";
+
 /** Each time that a commit joined integration: the task, and the moves of its world until then. */
 const merges = moves.flatMap((step) => {
   const known = new Set(entriesOf(step.before).map((entry) => entry.commit));
@@ -34,12 +37,12 @@ const merges = moves.flatMap((step) => {
       0,
       step.world.trace.findIndex((each) => each.after === step.after),
     );
-    const own = past.filter(({ move }) => move.subject === entry.task);
+    const own = past.filter(({ move }) => (move.subject ?? move.task) === entry.task);
     return {
       ...step,
       own,
       task: step.after.tasks.get(entry.task),
-      sinceHandoff: own.slice(own.findLastIndex(({ move }) => move.type === "handoff")),
+      sinceHandoff: own.slice(own.findLastIndex(({ move }) => NEW_COMMIT.includes(move.type))),
     };
   });
 });
@@ -62,14 +65,20 @@ test("invariant 1: a task has at most one holder, and nothing comes from a holde
 
 test("invariant 2: a change enters integration only with passing evidence and a pass for the exact commit handed off", () => {
   holdsFor(merges, 500, ({ task, sinceHandoff: [handoff, ...later] }) => {
-    const { commit } = handoff.move.point;
+    const { commit } = handoff.move.point ?? handoff.move.change;
     const evidence = later.find(({ move }) => move.type === "evidence" && move.commit === commit);
-    const red = [...handoff.before.locks.get(task.is.id).red, ...(evidence?.before.project.integration.red ?? [])];
+    const red = [
+      ...(handoff.before.locks.get(task.is.id) ?? handoff.before.project.integration).red,
+      ...(evidence?.before.project.integration.red ?? []),
+    ];
     const excused = (command) => red.includes(command) && !task.is.checks.includes(command);
     const passed = (command) =>
       evidence?.move.results.some((result) => result.command === command && (result.exit === 0 || excused(command)));
-    const last = later.findLast(({ move }) => move.type === "verdict")?.move;
-    return ["lint", "test", ...task.is.checks].every(passed) && last?.verdict === "pass" && last.commit === commit;
+    const last = later.findLast(isPass)?.move;
+    return (
+      ["lint", "test", ...task.is.checks].every(passed) &&
+      (last?.type === "accept" || (last?.verdict === "pass" && last.commit === commit))
+    );
   });
   const grown = moves.filter(({ before, after }) => before.project?.integration !== after.project.integration);
   holdsFor(
@@ -86,14 +95,16 @@ test("invariant 3: a pass counts only from a reviewer independent of everyone wh
     const writers = own
       .filter(({ actor, move }) => actor.role === "developer" && (move.type === "handoff" || move.saved))
       .flatMap(mindsIn);
-    const reviewers = mindsIn(own.findLast(({ move }) => move.type === "verdict"));
+    const pass = own.findLast(isPass);
+    const reviewers = pass.actor === "user" ? [] : mindsIn(pass);
     return reviewers.every((reviewer) => writers.every((writer) => writer[by] !== reviewer[by]));
   });
   const resumed = byAgents.flatMap((step) => {
     const task = step.move.type === "claim" && step.actor.role === "developer" && changedTasks(step)[0];
-    return task?.writers?.length ? [{ ...step, task }] : [];
+    const first = task?.writers?.find((writer) => writer.family !== "user");
+    return first ? [{ ...step, first }] : [];
   });
-  holdsFor(resumed, 300, ({ actor, task }) => task.writers[0].family === actor.mind.family);
+  holdsFor(resumed, 300, ({ actor, first }) => first.family === actor.mind.family);
 });
 
 test("invariant 4: no check that passed on integration starts failing there", () => {
@@ -130,7 +141,7 @@ test("invariant 10: work stays on the board until newer work replaces it", () =>
     worked.filter(({ was }) => was?.work || was?.saved),
     1_000,
     ({ move, task, was }) =>
-      move.type === "handoff" || (task.work === was.work && (task.saved === was.saved || Boolean(move.saved))),
+      NEW_COMMIT.includes(move.type) || (task.work === was.work && (task.saved === was.saved || Boolean(move.saved))),
   );
 });
 

@@ -92,7 +92,7 @@ test.for(["\r\n", "\r"])("a config with the line ending %j and no-break spaces r
 
 test("values in the config stay as they were typed", () => {
   expect(parseConfig("Checks: [true]\nsetup:\nenv: { VERSION: 1.10, ON: yes }\nroles:\n  Developer:\n")).toMatchObject({
-    checks: ["true"],
+    checks: [{ run: "true" }],
     env: { VERSION: "1.10", ON: "yes" },
     roles: { developer: {} },
   });
@@ -107,7 +107,7 @@ test.for([
   ["roles:\n  developer: { count: -1 }", ":2: roles.developer.count: expected a whole number from 0 to 64"],
   ["roles:\n  reviewer: { agent: command }", "a command agent needs `run`"],
   ["roles:\n  reviewer: { agent: claude, family: other }", "family: goes only with `agent: command`"],
-  ["checks:\n  - ok\n  - grep a: b", ":3: checks: expected text"],
+  ["checks:\n  - ok\n  - grep a: b", ":3: checks.run: expected text"],
   ["env:\n  ANTHROPIC_BASE_URL: http://example.com", ":2: env.ANTHROPIC_BASE_URL: fleet sets this itself"],
   ["runtime: local", 'unknown key "runtime"'],
   ["budget: { day: 1,50 }", ":1: budget: unknown key"],

@@ -112,6 +112,24 @@ test("a known-red check binds from the moment it passes on integration, but a ta
   expect(readyToMerge(world).settle().project.integration.red).toEqual([]);
 });
 
+test("a task cannot break a red check again by sharing a batch with the task that cured it", () => {
+  const world = worldWith([{}, {}], {}, () => ["test"]);
+  for (const agent of [developer, developer]) world.work(agent);
+  for (const failing of [[], ["test"]]) world.work(verifier, {}, failing);
+  for (const agent of [reviewer, reviewer]) world.work(agent);
+  expect(states(world.settle((ids) => (ids.includes(2) ? ["test"] : [])))).toEqual(["done", "todo"]);
+});
+
+test("invariant 4: a check that a task cured still binds on a new base, unless that task is dropped", () => {
+  const cured = () => readyToMerge(readyToMerge(worldWith([{}, {}], {}, () => ["test"])).settle()).settle();
+  const moved = cured();
+  moved.make("user", { type: "rebase", project: "shop", base: moved.point(), landed: [] });
+  expect(moved.settle(() => ["test"]).task(1)).toMatchObject({ state: "todo", feedback: { cause: "merge" } });
+  const dropped = cured();
+  dropped.make("user", { type: "drop", task: 1 });
+  expect(states(dropped.settle(() => ["test"]))).toEqual(["dropped", "done"]);
+});
+
 test("conflict fixes in the same files are made one at a time", () => {
   const world = readyToMerge(worldWith([{}, {}, {}]), 3);
   for (const files of [["a"], ["a", "b"], ["c"]]) world.advance(files);

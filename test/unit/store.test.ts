@@ -48,7 +48,7 @@ test("a claim is one commit by its agent, which adds a lock file and moves the t
     ["0001-add-login.md"],
     ["0002-ログイン-x.md"],
   ]);
-  expect(await readBoard(store.upstream)).toEqual(store.board);
+  expect(await readBoard(store.upstream)).toEqual({ ...store.board, served: new Map() });
   await git(store.upstream, ["fsck", "--strict"]);
 });
 

@@ -70,7 +70,7 @@ test.for([
   const root = scratch();
   writeFiles(root, files);
   const config = parseConfig(configTemplate(detectToolchain(root), undefined));
-  expect([config.setup, config.checks]).toEqual([setup, checks]);
+  expect([config.setup, config.checks.map((check) => check.run)]).toEqual([setup, checks]);
 });
 
 test("the engine is the one that DOCKER_HOST names, or else the current context's", () => {

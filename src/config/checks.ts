@@ -1,0 +1,29 @@
+import * as z from "zod";
+import { list, section, text } from "./yaml.ts";
+
+const Path = text
+  .transform((path) => path.replace(/^\.?\/+|\/+$/g, "").replace(/^\.?$/, "**"))
+  .refine((path) => !path.startsWith("!"), "a path cannot be negated");
+
+const Check = z.preprocess(
+  // A line with ": " in it reads as keys and values too, and then deserves the error about quotes.
+  (value) =>
+    typeof value === "object" && Object.keys(value ?? {}).some((key) => /^(run|paths)$/i.test(key))
+      ? value
+      : { run: value },
+  section({ run: text, paths: list(Path).default([]) }),
+);
+
+/** A project's checks: each a command, or `{ run, paths }`. */
+export const Checks = list(Check);
+export type Checks = z.infer<typeof Checks>;
+
+/** The commands in order, and the paths of those that name any wherever they are listed. */
+export function splitChecks(checks: Checks): { checks: string[]; paths: Record<string, string[]> } {
+  const commands = [...new Set(checks.map((check) => check.run))];
+  const paths = commands.flatMap((command) => {
+    const mentions = checks.filter((check) => check.run === command).map((check) => check.paths);
+    return mentions.every((each) => each.length > 0) ? [[command, mentions.flat()]] : [];
+  });
+  return { checks: commands, paths: Object.fromEntries(paths) };
+}
