@@ -25,7 +25,7 @@ function seconds(action) {
 
 const percentile = (values, p) => values.toSorted((a, b) => a - b)[Math.ceil(values.length * p) - 1];
 const median = (times, measure) => percentile(Array.from({ length: times }, measure), 0.5);
-const report = (name, value) => console.log(`${name.padEnd(72)} ${value}`);
+const report = (name, value) => console.log(`${name.padEnd(88)} ${value}`);
 const ms = (value) => `${Math.round(value)} ms`;
 
 const DEVELOPER = 'echo "$FLEET_TASK" > "file-$FLEET_TASK.txt"';
@@ -93,6 +93,34 @@ function handOffs(count) {
   return stamps.slice(1).map((stamp, at) => stamp - stamps[at]);
 }
 
+/** What a user does with a project whose tasks are all done, with the fleet running. */
+function steering(count) {
+  const { cwd, run, fleet } = project(count);
+  const time = (name, ...args) =>
+    report(`${name}, ${count} done tasks`, `${seconds(() => fleet(...args)).toFixed(2)} s`);
+  fleet("start", "--until-idle");
+  fleet("start");
+  try {
+    time("fleet diff", "diff");
+    time("fleet checkout", "checkout");
+    time("fleet close --branches", "close", "--branches", "--yes");
+    writeFileSync(join(cwd, "mine"), "");
+    run("git", "add", "mine");
+    run("git", "commit", "--quiet", "--message=The base moves");
+    time(
+      "fleet close --task, after the base has moved: rebuild, check and land",
+      "close",
+      "--task",
+      `2,${count}`,
+      "--yes",
+    );
+    fleet("task", "drop", "1");
+    time("fleet close, after a drop: rebuild, check, land and archive", "close", "--yes");
+  } finally {
+    fleet("stop");
+  }
+}
+
 function execTime() {
   const repo = project(0, { developers: 1 });
   repo.fleet("start");
@@ -132,6 +160,7 @@ try {
   report("  95th percentile", ms(percentile(gaps, 0.95)));
   report("  one `docker exec true`, for scale", ms(exec));
 
+  for (const count of [20, 200]) steering(count);
   for (const count of [20, 2000]) readCommands(count);
   report(
     "  `node -e 0`, for scale",

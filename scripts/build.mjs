@@ -22,6 +22,8 @@ const bundles = await Promise.all([
     outdir: "dist",
     format: "esm",
     splitting: true,
+    // isomorphic-git then deflates in JavaScript, which for the board's small objects is far quicker than web streams.
+    define: { CompressionStream: "undefined" },
     plugins: [withoutSshAndBuildKit],
     loader: { ".md": "text" },
     external: Object.keys(JSON.parse(readFileSync("package.json", "utf8")).dependencies),

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { applyChanges, emptyBoard, noteClaim, Refusal, tipOf } from "../../src/board/board.ts";
 import { judgedPoint, lockOf } from "../../src/board/claims.ts";
 import { nextStep } from "../../src/board/queue.ts";
+import { nextFor } from "../../src/board/ready.ts";
 import { decide } from "../../src/board/rules.ts";
 
 // The board's rules with no git behind them. A tree here is just a name.
@@ -176,6 +177,7 @@ const steps = fc.array(
       type: fc.constantFrom("drop", "retry", "retry", "reopen", "edit", "go", "go", "accept", "submit"),
     }),
     step(1, { ...is("trial"), pick }),
+    step(3, is("sprint")),
     step(2, { ...is("rebase"), pick }),
     step(1, { ...is("brief"), pick }),
   ),
@@ -191,6 +193,13 @@ function play(world, step) {
   switch (step.is) {
     case "work":
       return finish(step.crossed === 0 ? { seen: [mind("a"), mind("b")] } : {}, step.failing);
+    case "sprint":
+      for (const each of [AGENTS.developer, AGENTS.verifier, AGENTS.reviewer]) {
+        world.settle();
+        if (lockOf(world.board, each.name)) world.end(each, world.ending(lockOf(world.board, each.name)));
+        if ("subject" in nextFor(world.board, each)) world.work(each);
+      }
+      return world.settle();
     case "queue":
       return world.advance(step.conflict === 0 ? ["file"] : undefined);
     case "add":
