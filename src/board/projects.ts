@@ -49,10 +49,11 @@ export function rebase(board: Board, { project: name, base, landed }: MoveOf<"re
   const project = projectOf(board, name);
   const at = `${project.base} is at ${base.commit.slice(0, 8)}`;
   if (project.undo?.base === base.commit) {
-    const restoring = project.undo.tasks;
+    const { tasks } = project.undo;
+    const restoring = [...tasks, ...(project.restoring ?? [])];
     return {
-      summary: `${at} again, which undoes the landing of ${restoring.join(", ")}`,
-      tasks: restoring.map((id) => ({ ...taskOf(board, id), state: "done", archived: undefined })),
+      summary: `${at} again, which undoes the landing of ${tasks.join(", ")}`,
+      tasks: tasks.map((id) => ({ ...taskOf(board, id), state: "done", archived: undefined })),
       ...restart({ ...project, restoring, undo: undefined, closed: undefined }, base),
     };
   }

@@ -80,7 +80,9 @@ test("invariant 2: a change enters integration only with passing evidence and a 
       (last?.type === "accept" || (last?.verdict === "pass" && last.commit === commit))
     );
   });
-  const judgements = byAgents.filter(({ move }) => move.commit && typeof move.subject === "number");
+  const judgements = byAgents.filter(
+    ({ move }) => ["evidence", "verdict"].includes(move.type) && typeof move.subject === "number",
+  );
   holdsFor(judgements, 1_000, ({ move, before }) => move.commit === before.tasks.get(move.subject).work.commit);
   const grown = moves.filter(({ before, after }) => before.project?.integration !== after.project.integration);
   holdsFor(
