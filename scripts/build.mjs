@@ -22,8 +22,9 @@ const bundles = await Promise.all([
     outdir: "dist",
     format: "esm",
     splitting: true,
-    // isomorphic-git then deflates in JavaScript, which for the board's small objects is far quicker than web streams.
+    // isomorphic-git then deflates with zlib directly, which for the board's small objects is far quicker than web streams.
     define: { CompressionStream: "undefined" },
+    alias: { pako: "./src/git/deflate.ts" },
     plugins: [withoutSshAndBuildKit],
     loader: { ".md": "text" },
     external: Object.keys(JSON.parse(readFileSync("package.json", "utf8")).dependencies),

@@ -11,7 +11,7 @@ const fs = {
   promises: {
     ...promises,
     readFile: async () => "",
-    stat: async (path: string) => statSync(path),
+    stat: async (path: string) => statSync(path, { throwIfNoEntry: false }) ?? Promise.reject({ code: "ENOENT" }),
     writeFile: async (path: string, data: Uint8Array) => writeWhole(path, data, 0o444),
   },
 };
