@@ -16,7 +16,8 @@ has_image() { docker image inspect "$1" >/dev/null 2>&1; }
 start_daemon() {
   mkdir -p "$dir"
   echo '{}' >"$dir/daemon.json"
-  rm -rf "$dir/docker.pid" "$dir/exec"
+  # An engine that was killed leaves these, and their numbers may be other processes' by now.
+  rm -f "$dir/docker.pid" "$dir/exec/containerd/containerd.pid"
   setsid dockerd --config-file "$dir/daemon.json" --data-root "$dir/data" --exec-root "$dir/exec" \
     --pidfile "$dir/docker.pid" -H "$DOCKER_HOST" \
     --bridge=none --iptables=false --ip-forward=false --ip-masq=false \
@@ -73,6 +74,8 @@ stop)
   pid=$(cat "$dir/docker.pid")
   kill "$pid"
   while [ -e "$dir/docker.pid" ] && kill -0 "$pid" 2>/dev/null; do sleep 0.2; done
+  # The engine leaves this mounted after a build on the host's network.
+  umount "$dir/exec/netns/default" 2>/dev/null || true
   ;;
 *)
   echo "usage: $0 start|stop" >&2
