@@ -82,6 +82,10 @@ export function holds(line: Line, commit: string | undefined): boolean {
   return line.base.commit === commit || line.entries.findLast((entry) => entry.commit === commit) !== undefined;
 }
 
+/** Whether two changes touch a file in common. One with too many files to list touches all. */
+export const overlap = (a: string[] | undefined, b: string[] | undefined) =>
+  !a || !b || a.some((file) => b.includes(file));
+
 export const isBuilt = (task: Task) => task.state === "done" && task.is.kind === "build";
 
 export const padId = (id: number) => String(id).padStart(4, "0");

@@ -37,8 +37,8 @@ export type UserMove =
   | { type: "submit"; task: number; change: Change; replaces: string | undefined }
   | { type: "trial"; project: string; base: string; entries: Entry[] }
   | { type: "archive"; project: string }
-  /** The base is now at `base`, which holds the tasks `landed`. */
-  | { type: "rebase"; project: string; base: Point; landed: number[] };
+  /** The base is now at `base`, which holds the tasks `landed`, and has lost all that landed after the commit `undoneTo`. */
+  | { type: "rebase"; project: string; base: Point; landed: number[]; undoneTo?: string };
 
 export type ControllerMove =
   | { type: "terms"; project: string; terms: Terms }

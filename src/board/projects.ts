@@ -3,7 +3,7 @@ import { count, fingerprint } from "../text.ts";
 import { isBuilt, projectOf, refuseUnless, taskOf, tasksIn, UNFINISHED } from "./board.ts";
 import type { MoveOf } from "./moves.ts";
 import { createTasks } from "./new-tasks.ts";
-import { restart } from "./queue.ts";
+import { restart, withLanding } from "./queue.ts";
 import type { Board, Changes, Project, Task } from "./types.ts";
 
 // The moves that shape a project: the user's own, and those that the controller reads from their files and branches.
@@ -32,7 +32,7 @@ export function brief(board: Board, move: MoveOf<"brief">): Changes {
     summary: `take the brief of ${project.name}`,
     projects: [{ ...project, planned: briefPrint(move.brief), closed: undefined }],
     tasks: [
-      ...outdated.map((task): Task => ({ ...task, state: "dropped", blocked: undefined })),
+      ...outdated.map((task): Task => ({ ...task, state: "dropped", resume: "todo", blocked: undefined })),
       ...createTasks(board, project.name, "plan", [wanted]),
     ],
   };
@@ -45,23 +45,34 @@ export function terms(board: Board, move: MoveOf<"terms">): Changes {
   return { summary: `set the terms of ${project.name}`, ...(same ? { projects: [project] } : restart(project)) };
 }
 
-export function rebase(board: Board, { project: name, base, landed }: MoveOf<"rebase">): Changes {
+/** The landings that a return to this commit undoes. */
+export function landingsSince({ landings = [] }: Project, base: string | undefined): NonNullable<Project["landings"]> {
+  const at = landings.findIndex((landing) => landing.base === base);
+  return at < 0 ? [] : landings.slice(at);
+}
+
+export function rebase(board: Board, { project: name, base, landed, undoneTo }: MoveOf<"rebase">): Changes {
   const project = projectOf(board, name);
   const at = `${project.base} is at ${base.commit.slice(0, 8)}`;
-  if (project.undo?.base === base.commit) {
-    const { tasks } = project.undo;
+  const undone = landingsSince(project, undoneTo);
+  if (undone.length > 0) {
+    const tasks = [...new Set(undone.flatMap((landing) => landing.tasks))].filter(
+      (id) => taskOf(board, id).state === "landed",
+    );
     const restoring = [...tasks, ...(project.restoring ?? [])];
     return {
-      summary: `${at} again, which undoes the landing of ${tasks.join(", ")}`,
+      summary: `${at}, which undoes the landing of ${tasks.join(", ")}`,
       tasks: tasks.map((id) => ({ ...taskOf(board, id), state: "done", archived: undefined })),
-      ...restart({ ...project, restoring, undo: undefined, closed: undefined }, base),
+      ...restart(
+        { ...project, restoring, landings: project.landings?.slice(0, -undone.length), closed: undefined },
+        base,
+      ),
     };
   }
   const mine = tasksIn(board, "done").filter((task) => task.is.project === name);
   const wanted = new Set(landed);
   const ids = [...wanted].filter((id) => mine.includes(taskOf(board, id)));
   if (ids.length === 0) return { summary: at, ...restart(project, base) };
-  const undo = { base: project.integration?.base.commit ?? "", tasks: ids };
   const cured = project.cured
     ?.map((cure) => ({ ...cure, by: cure.by.filter((id) => !wanted.has(id)) }))
     .filter(({ by }) => by.length > 0);
@@ -70,7 +81,7 @@ export function rebase(board: Board, { project: name, base, landed }: MoveOf<"re
     tasks: mine
       .filter(({ is }) => wanted.has(is.id) || is.kind === "plan")
       .map((task) => ({ ...task, state: "landed" })),
-    ...restart({ ...project, undo, cured }, base),
+    ...restart({ ...withLanding(project, ids), cured }, base),
   };
 }
 

@@ -1,7 +1,7 @@
-import { growingLine, holds, projectOf, refuseUnless, taskOf, tasksIn, tipOf } from "./board.ts";
+import { growingLine, holds, overlap, projectOf, refuseUnless, taskOf, tasksIn, tipOf, UNFINISHED } from "./board.ts";
 import { examOfCandidate, failures, passes, redIn, reusableEvidence, setupFailure } from "./checks.ts";
 import type { MoveOf } from "./moves.ts";
-import { unmetDependencies } from "./ready.ts";
+import { awaited, unmetDependencies } from "./ready.ts";
 import { describeFeedback, sendBack, unseatDependents } from "./returns.ts";
 import { concludeTrial } from "./trial.ts";
 import type { Board, Changes, Entry, Evidence, Feedback, Line, Project, Task, Work } from "./types.ts";
@@ -23,7 +23,11 @@ function inLineFor(board: Board, project: Project, line: Line): Task[] {
         .filter(({ state }) => state === "done")
     : tasksIn(board, "merge").filter((task) => task.is.project === project.name);
   return waiting.filter((task) => {
-    if (present.has(task.is.id) || !task.is.depends.every((id) => present.has(id) || needsNoEntry(board, id)))
+    if (
+      present.has(task.is.id) ||
+      awaited(board, task).length > 0 ||
+      !task.is.depends.every((id) => present.has(id) || needsNoEntry(board, id))
+    )
       return false;
     present.add(task.is.id);
     return true;
@@ -79,7 +83,10 @@ function withLine(project: Project, line: Line): Project {
 function turnAway(board: Board, task: Task, feedback: Feedback): Changes {
   return {
     summary: `return ${task.is.id}: ${describeFeedback(feedback)}`,
-    tasks: [sendBack(board, task, feedback), ...unseatDependents(board, [task.is.id])],
+    tasks: [
+      sendBack(board, { ...task, away: task.away || task.state === "done" }, feedback),
+      ...unseatDependents(board, [task.is.id]),
+    ],
   };
 }
 
@@ -87,7 +94,7 @@ function turnAway(board: Board, task: Task, feedback: Feedback): Changes {
 export function judgeCandidate(board: Board, project: Project, entries: Entry[], evidence: Evidence): Changes {
   const line = growingLine(project);
   refuseUnless(line, "the project has no base yet");
-  if (project.candidate?.trial) return concludeTrial(board, project, entries, evidence);
+  if (project.candidate?.trial) return concludeTrial(board, project, evidence);
   const failing = redIn(evidence);
   const [first, ...rest] = entries.map((entry) => taskOf(board, entry.task));
   if (!first) {
@@ -124,7 +131,14 @@ export function judgeCandidate(board: Board, project: Project, entries: Entry[],
   return {
     summary: `merge ${ids.join(", ")}`,
     projects: [{ ...grown, suspects: project.suspects.filter((id) => !ids.includes(id)) }],
-    tasks: [first, ...rest].map((task) => ({ ...task, state: "done", contested: undefined, feedback: undefined })),
+    tasks: [first, ...rest].map((task) => ({
+      ...task,
+      state: "done",
+      away: undefined,
+      awaits: undefined,
+      contested: undefined,
+      feedback: undefined,
+    })),
   };
 }
 
@@ -171,11 +185,33 @@ function queued(
   return { ...task, work: task.work };
 }
 
+/**
+ * Holds a task back for those that are away and touch these files. It was probably built on top of them, and
+ * without them it would conflict, or look as if it changed nothing.
+ */
+function defer(board: Board, task: Task, files: string[] | undefined): Changes | undefined {
+  const awaits = tasksIn(board, ...UNFINISHED)
+    .filter((other) => other.away && other.is.id !== task.is.id && other.is.project === task.is.project)
+    .filter(
+      (other) =>
+        overlap(other.work?.files, files) &&
+        unmetDependencies(board, other).length === 0 &&
+        !other.is.depends.includes(task.is.id),
+    )
+    .map((other) => other.is.id);
+  if (awaits.length === 0) return undefined;
+  const held: Task = task.state === "done" ? { ...task, awaits, state: "merge", away: true } : { ...task, awaits };
+  return {
+    summary: `hold ${task.is.id} for ${awaits.join(", ")}`,
+    tasks: [held, ...unseatDependents(board, [task.is.id])],
+  };
+}
+
 export function conflict(board: Board, move: MoveOf<"conflict">): Changes {
-  return turnAway(
-    board,
-    { ...queued(board, move), contested: move.files },
-    { cause: "conflict", notes: move.files, failed: [] },
+  const [task, { files }] = [queued(board, move), move];
+  return (
+    defer(board, task, files) ??
+    turnAway(board, { ...task, contested: files }, { cause: "conflict", notes: files, failed: [] })
   );
 }
 
@@ -185,15 +221,35 @@ export function carry(board: Board, move: MoveOf<"carry">): Changes {
   const work = {
     ...task.work,
     ...move.point,
+    original: task.work.original ?? task.work.commit,
     start: move.onto,
     red: projectOf(board, task.is.project).integration?.red ?? [],
   };
   return { summary: `replay ${move.task} onto integration`, tasks: [{ ...task, work }] };
 }
 
+const LANDINGS_KEPT = 20;
+
+/** Notes that tasks have landed since integration's base. */
+export function withLanding(project: Project, tasks: number[]): Project {
+  const { landings = [], integration } = project;
+  const base = integration?.base.commit ?? "";
+  const earlier = landings.at(-1)?.base === base ? landings.at(-1) : undefined;
+  const landing = { base, tasks: [...(earlier?.tasks ?? []), ...tasks] };
+  return { ...project, landings: [...landings.filter((each) => each !== earlier), landing].slice(-LANDINGS_KEPT) };
+}
+
 export function absorb(board: Board, move: MoveOf<"absorb">): Changes {
   const task = queued(board, move);
-  return { summary: `land ${move.task}: the base already has this change`, tasks: [{ ...task, state: "landed" }] };
+  const project = projectOf(board, task.is.project);
+  return (
+    defer(board, task, task.work.files) ?? {
+      summary: `land ${move.task}: the base already has this change`,
+      tasks: [{ ...task, state: "landed" }],
+      // Only a done task can be made done again: others may have no pass.
+      projects: task.state === "done" ? [withLanding(project, [move.task])] : [],
+    }
+  );
 }
 
 export function adopt(board: Board, move: MoveOf<"adopt">): Changes {

@@ -12,8 +12,15 @@ function roleFor(task: Task): RoleName | undefined {
   return task.state === "verify" ? "verifier" : task.state === "review" ? "reviewer" : undefined;
 }
 
+export function awaited(board: Board, { awaits = [], is }: Task): number[] {
+  return awaits.filter(
+    (id) => UNFINISHED.includes(taskOf(board, id).state) && !taskOf(board, id).is.depends.includes(is.id),
+  );
+}
+
 export function unmetDependencies(board: Board, task: Task): number[] {
-  return task.is.depends.filter((id) => !["done", "landed"].includes(taskOf(board, id).state));
+  const unmet = task.is.depends.filter((id) => !["done", "landed"].includes(taskOf(board, id).state));
+  return [...new Set([...unmet, ...awaited(board, task)])];
 }
 
 /** Why nobody may claim this task yet. */

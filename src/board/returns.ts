@@ -49,5 +49,5 @@ export function unseatDependents(board: Board, leaving: number[]): Task[] {
   for (const id of gone) for (const task of done) if (task.is.depends.includes(id)) gone.add(task.is.id);
   return done
     .filter(({ is }) => gone.has(is.id) && !leaving.includes(is.id))
-    .map((task) => ({ ...task, state: "merge" }));
+    .map((task) => ({ ...task, state: "merge", away: true }));
 }

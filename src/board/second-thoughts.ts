@@ -28,7 +28,7 @@ function buildTask(board: Board, id: number): Task {
 function withdraw(board: Board, summary: string, before: Task, changed: Task): Changes {
   const { id } = before.is;
   const project = projectOf(board, before.is.project);
-  const after = { ...changed, blocked: undefined };
+  const after = { ...changed, blocked: undefined, awaits: undefined, away: before.away || isBuilt(before) };
   if (isBuilt(before)) return { summary, tasks: [after, ...unseatDependents(board, [id])], ...restart(project) };
   if (project.candidate?.entries.some((entry) => entry.task === id)) {
     return { summary, tasks: [after], projects: [{ ...project, candidate: undefined }], unlock: [project.name] };
@@ -52,20 +52,27 @@ function returnToDeveloper(board: Board, task: Task, why: string): Task {
   };
 }
 
-/** A dropped task that had its pass keeps it. */
-function bringBack(board: Board, task: Task): Changes {
+/** A landed task merges again, which finds out whether the base still has its change. */
+function bringBack(board: Board, task: Task, summary: string): Changes {
+  refuseUnless(task.is.kind === "build" || task.state === "dropped", `task ${task.is.id} is a finished plan`);
   requireSound(board, [task.is]);
-  const state = task.verdict?.verdict === "pass" && !task.saved ? "merge" : "todo";
+  const state = task.resume ?? (task.verdict?.verdict === "pass" ? "merge" : "verify");
+  const unseated = unseatDependents(board, [task.is.id]);
+  refuseUnless(
+    unseated.every(({ is }) => is.project === task.is.project),
+    `another project has built on task ${task.is.id}`,
+  );
+  const back = { ...task, state, resume: undefined, tries: NO_TRIES, archived: undefined };
   return {
-    summary: `bring back ${task.is.id}`,
-    tasks: [{ ...task, state, tries: NO_TRIES, archived: undefined }],
-    projects: [{ ...projectOf(board, task.is.project), closed: undefined }],
+    summary,
+    tasks: [back, ...unseated],
+    ...restart({ ...projectOf(board, task.is.project), closed: undefined }),
   };
 }
 
 export function retry(board: Board, { task: id }: MoveOf<"retry">): Changes {
   const task = taskOf(board, id);
-  if (task.state === "dropped") return bringBack(board, task);
+  if (task.state === "dropped" || task.state === "landed") return bringBack(board, task, `bring back ${id}`);
   refuseUnless(task.blocked, `task ${id} is not blocked: it is in ${task.state}`);
   return {
     summary: `retry ${id}`,
@@ -76,19 +83,22 @@ export function retry(board: Board, { task: id }: MoveOf<"retry">): Changes {
 export function drop(board: Board, { task: id }: MoveOf<"drop">): Changes {
   const task = openTask(board, id);
   refuseUnless(task.state !== "done" || isBuilt(task), `task ${id} is a finished plan. Drop the tasks that it made`);
-  return withdraw(board, `drop ${id}`, task, { ...task, state: "dropped" });
+  const resume =
+    task.blocked?.resume ?? (task.state === "done" ? "merge" : task.state === "doing" ? "todo" : task.state);
+  return withdraw(board, `drop ${id}`, task, { ...task, state: "dropped", resume });
 }
 
 export function reopen(board: Board, { task: id, request }: MoveOf<"reopen">): Changes {
+  const summary = `reopen ${id}: ${request}`;
+  const ask = (task: Task) =>
+    returnToDeveloper(board, { ...task, requests: [...(task.requests ?? []), request] }, "the user asked for a change");
+  if (taskOf(board, id).state === "landed") {
+    const back = bringBack(board, taskOf(board, id), summary);
+    return { ...back, tasks: back.tasks?.map((task) => (task.is.id === id ? ask(task) : task)) };
+  }
   const task = buildTask(board, id);
   requireNotBuilding(task);
-  const asked = { ...task, requests: [...(task.requests ?? []), request] };
-  return withdraw(
-    board,
-    `reopen ${id}: ${request}`,
-    task,
-    returnToDeveloper(board, asked, "the user asked for a change"),
-  );
+  return withdraw(board, summary, task, ask(task));
 }
 
 export function edit(board: Board, { task: id, to, started }: MoveOf<"edit">): Changes {

@@ -1,7 +1,7 @@
 import { projectOf, refuseUnless, settledLine, taskOf, tipOf } from "./board.ts";
 import { examOfTrial, failures, reusableEvidence } from "./checks.ts";
 import type { MoveOf } from "./moves.ts";
-import type { Board, Changes, CheckResult, Entry, Evidence, Project } from "./types.ts";
+import type { Board, Changes, CheckResult, Evidence, Project } from "./types.ts";
 
 // Before anything lands, exactly that has passed every check.
 
@@ -27,7 +27,7 @@ export function trial(board: Board, { project: name, base, entries }: MoveOf<"tr
   );
   return {
     summary: `ask to land ${entries.map((entry) => entry.task).join(", ")}`,
-    projects: [{ ...project, trial: { entries, evidence } }],
+    projects: [{ ...project, trial: { base, entries, evidence } }],
     unlock: superseded ? [name] : [],
   };
 }
@@ -39,8 +39,8 @@ export function trialFailures(board: Board, project: Project): CheckResult[] | u
   return line && evidence && failures(evidence, examOfTrial(board, project, line, entries).excused);
 }
 
-export function concludeTrial(board: Board, before: Project, entries: Entry[], evidence: Evidence): Changes {
-  const project = { ...before, candidate: undefined, trial: { entries, evidence } };
+export function concludeTrial(board: Board, before: Project, evidence: Evidence): Changes {
+  const project = { ...before, candidate: undefined, trial: before.trial && { ...before.trial, evidence } };
   return {
     summary: `check what is to land: ${trialFailures(board, project)?.length ? "red" : "it may"}`,
     projects: [project],

@@ -56,6 +56,8 @@ export type Saved = z.infer<typeof Saved>;
 const Work = Saved.extend({
   summary: z.string(),
   message: z.string(),
+  /** The commit as it was handed off, once the controller has replayed it. */
+  original: z.string().optional(),
   /** The files that it touches. Left out when there are too many to keep, which counts as all. */
   files: z.array(z.string()).optional(),
   /** The project checks that were known red on `start`. */
@@ -112,6 +114,12 @@ export const Progress = z.object({
   /** The files of a conflict that it is fixing, until it merges. */
   contested: z.array(z.string()).optional(),
   blocked: z.object({ reason: z.string(), resume: z.enum(STATES) }).optional(),
+  /** Where a dropped task goes if it is brought back. */
+  resume: z.enum(STATES).optional(),
+  /** It has been on integration and is to come back, so tasks that were built on top of it may need it. */
+  away: z.boolean().optional(),
+  /** Tasks that it needs without saying so, and waits for while they are away. */
+  awaits: z.array(z.number()).optional(),
   archived: z.boolean().optional(),
 });
 
@@ -166,9 +174,9 @@ export const Project = z.object({
   /** Replayed tasks that wait for a verifier. With no entries, it is the bare base. */
   candidate: z.object({ entries: z.array(Entry), crashes: z.number(), trial: z.boolean().optional() }).optional(),
   /** The done tasks that the user last asked to land, on the base. Every check runs, and a failure returns no task. */
-  trial: z.object({ entries: z.array(Entry), evidence: Evidence.optional() }).optional(),
-  /** The base before tasks last landed. If it goes back there, they are no longer landed. */
-  undo: z.object({ base: z.string(), tasks: z.array(z.number()) }).optional(),
+  trial: z.object({ base: z.string(), entries: z.array(Entry), evidence: Evidence.optional() }).optional(),
+  /** The latest landings, oldest first, each with the base before it. If the base goes back there, it is undone. */
+  landings: z.array(z.object({ base: z.string(), tasks: z.array(z.number()) })).optional(),
   /** The tasks of an undone close, in order, which the rebuild puts first. */
   restoring: z.array(z.number()).optional(),
   /** Finished and archived, until it is given more to do. */

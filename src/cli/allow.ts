@@ -17,7 +17,7 @@ export async function allow({ hosts = [] }: { hosts?: string[] }): Promise<void>
   if (added.length > 0) {
     createState(place);
     updateSettings(place, { allow: allowed });
-    await ask(place, "sync", { plan: false });
+    await ask(place, "sync", {});
   }
   say(`Agents may reach: ${["your npm registry", ...allowed].join(", ")}`);
 }

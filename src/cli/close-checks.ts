@@ -32,11 +32,11 @@ export async function staleness({ place, board, project: name }: Context): Promi
 /** Has the controller check what waits for that. If none runs, starts one with verifiers alone. */
 async function verify({ place, project }: Context): Promise<Context> {
   const projects = [project];
-  if (await launch({ place, mode: "verifiers", runtime: readSite(place)?.runtime ?? "docker" }, say)) {
+  if (await launch({ place, project, mode: "verifiers", runtime: readSite(place)?.runtime ?? "docker" }, say)) {
     if (!(await untilDone(place, ask(place, "wait", { projects, thenStop: true }, say))))
       throw new FleetError("cancelled. Nothing has landed.");
   } else {
-    await ask(place, "sync", { plan: false });
+    await ask(place, "sync", { project });
     await ask(place, "wait", { projects }, say);
   }
   return loadContext({ project });

@@ -18,6 +18,7 @@ import { knownRed, taskTable } from "./describe.ts";
 import { say, table } from "./output.ts";
 
 const HISTORY_BRANCH = "fleet/history";
+const SENT_BACK = "the new check sent tasks back\nTo have them fixed, run: fleet start";
 const DRY_RUN = "This was a dry run. Nothing was changed.";
 
 interface Options extends ProjectOption {
@@ -57,15 +58,20 @@ async function putBranches(context: Context, line: Line, ids: Set<number>, optio
     line,
     line.entries.map((entry) => entry.task).filter((id) => ids.has(id)),
   );
+  if (!options.dryRun) {
+    const all = new Set(branches.flatMap((branch) => branch.entries.map((entry) => entry.task)));
+    await requireGreen(context, line, await new Stacker(ownRepo(place.upstream), board, line).stack(all));
+  }
   const beneath = (entries: Entry[]) =>
     [project.base, ...entries.slice(0, -1).map((entry) => `task ${entry.task}`)].join(" + ");
-  say("One branch for each task:", "bold");
+  say("One branch for each task. They are checked together, not one by one:", "bold");
   say(
     table(
       branches.map(({ task, name, entries }) => [String(task), name, `on ${beneath(entries)}`]),
       "  ",
     ),
   );
+  for (const command of line.red) say(knownRed(command, project.base), "yellow");
   nameUnfinished(context);
   if (options.dryRun) return say(DRY_RUN);
   await confirm("Write these branches?", options);
@@ -126,9 +132,8 @@ async function noticeUndo(options: Options): Promise<Context> {
   const context = await loadContext(options);
   const { place, board } = context;
   const project = board.projects.get(context.project);
-  const undone = project?.undo && (await findBase(place, project)).tip === project.undo.base;
-  const moved = undone && (await baseMove(place, board, project));
-  if (!moved) return context;
+  const moved = project?.landings?.length ? await baseMove(place, board, project) : undefined;
+  if (!moved?.undoneTo) return context;
   await submit(place, moved);
   return loadContext(options);
 }
@@ -159,6 +164,11 @@ export async function close(options: Options): Promise<number> {
   const wanted = (chosen ?? tasksOf(context).filter(isBuilt))
     .map((task) => task.is.id)
     .filter((id) => taskOf(board, id).state !== "landed");
+  const sentBack = done.filter(({ is }) => UNFINISHED.includes(taskOf(board, is.id).state));
+  if (chosen && sentBack.some(({ is }) => wanted.includes(is.id))) {
+    nameUnfinished(context);
+    throw new FleetError(`nothing has landed: ${SENT_BACK}`, EXIT.needsUser);
+  }
   const line = done.length > 0 ? settledLine(projectOf(board, context.project)) : undefined;
   const ids = withDependencies(board, line?.entries ?? [], wanted);
   if (line && ids.size > 0) await (options.branches ? putBranches : landTasks)(context, line, ids, options);
@@ -168,7 +178,7 @@ export async function close(options: Options): Promise<number> {
   }
   if (!options.dryRun) await tidyUp(options);
 
-  const sentBack = (chosen ?? done).some(({ is }) => UNFINISHED.includes(taskOf(board, is.id).state));
-  if (sentBack) say("The new check sent tasks back. To have them fixed, run: fleet start");
-  return sentBack ? EXIT.needsUser : 0;
+  if (sentBack.length === 0) return 0;
+  say(`Not all has landed: ${SENT_BACK}`);
+  return EXIT.needsUser;
 }

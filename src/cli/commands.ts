@@ -40,7 +40,7 @@ function taskCommands(cli: Argv<ProjectOption>): Argv {
     )
     .command(
       "retry <ids..>",
-      "Try blocked or dropped tasks again",
+      "Resume blocked tasks, or bring dropped or landed ones back",
       (command) => command.positional("ids", ids),
       async (options) => (await import("./task-steer.ts")).steerTasks("retry", options),
     )

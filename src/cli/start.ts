@@ -15,8 +15,8 @@ import { untilDone } from "./stop.ts";
 /** How long a script is kept waiting for the checks of the base. A person can press Ctrl-C. */
 const SCRIPT_PATIENCE_MS = 60_000;
 
-async function bringUp(place: Place, runtime: RuntimeName): Promise<void> {
-  if (await launch({ place, mode: "team", runtime }, say)) {
+async function bringUp(place: Place, project: string, runtime: RuntimeName): Promise<void> {
+  if (await launch({ place, mode: "team", runtime, project }, say)) {
     return say(
       runtime === "local"
         ? "The agents are up, as local processes with no isolation."
@@ -29,8 +29,8 @@ async function bringUp(place: Place, runtime: RuntimeName): Promise<void> {
   if (running && running.phase !== "up") say(`Waiting for the fleet, which is ${running.phase}.`);
   while (running && !(running.phase === "up" && running.mode === "team"))
     running = await sleep(100).then(() => ask(place, "agents", {}));
-  if (!running) return bringUp(place, runtime);
-  const { notes = [] } = (await ask(place, "sync", { plan: true })) ?? {};
+  if (!running) return bringUp(place, project, runtime);
+  const { notes = [] } = (await ask(place, "sync", { plan: true, project })) ?? {};
   say("The fleet is already running, and has read the briefs again. For a changed config, first run: fleet stop");
   for (const note of notes) say(note);
 }
@@ -41,7 +41,7 @@ const openProjects = async (options: ProjectOption) =>
 /** No run starts before its project's base has been checked, so this is heard before anything is paid for. */
 async function reportBases(place: Place, options: ProjectOption, patient: boolean): Promise<void> {
   const projects = (await openProjects(options)).filter(({ rebuild }) => rebuild).map(({ name }) => name);
-  const slow = setTimeout(() => say("Running the checks on the base. The fleet carries on if you leave."), 2_000);
+  const slow = setTimeout(() => say("Running the checks on the base, before any run."), 2_000);
   const signal = patient ? undefined : AbortSignal.timeout(SCRIPT_PATIENCE_MS);
   if (projects.length > 0) await ask(place, "wait", { projects }, undefined, signal).catch(() => {});
   clearTimeout(slow);
@@ -68,7 +68,7 @@ export async function start(options: { runtime: string; untilIdle?: boolean } & 
   const { place, board, project } = await loadContext(options);
   if (options.project || !board.projects.has(project))
     await (await import("./open-project.ts")).openProject(place, board, project);
-  await bringUp(place, runtime);
+  await bringUp(place, project, runtime);
   if (!options.untilIdle) {
     await reportBases(place, options, process.stdout.isTTY);
     say("Watch the agents with `fleet status` or `fleet logs -f`. When tasks are done, run: fleet close");

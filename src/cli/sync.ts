@@ -3,6 +3,7 @@ import { readBrief } from "../config/briefs.ts";
 import { baseMove, findBase, remoteOf } from "../controller/base.ts";
 import { ask } from "../controller/socket.ts";
 import { submit } from "../controller/writer.ts";
+import { messageOf } from "../errors.ts";
 import { resolve } from "../git/read.ts";
 import { git, userRepo } from "../git/run.ts";
 import { loadContext, type ProjectOption } from "./context.ts";
@@ -11,7 +12,7 @@ import { say } from "./output.ts";
 export async function sync(options: ProjectOption): Promise<void> {
   const { place, board, project: current } = await loadContext(options);
   const projects = [...board.projects.values()]
-    .filter(({ name, closed }) => (options.project ? name === current : !closed))
+    .filter(({ name, closed }) => name === current || (!options.project && !closed))
     .map((project) => ({ ...project, base: readBrief(place, project.name)?.base ?? project.base }));
 
   const remotes = new Set<string>();
@@ -26,18 +27,22 @@ export async function sync(options: ProjectOption): Promise<void> {
     say(`Fetched ${remote}.`);
   }
 
-  const running = await ask(place, "sync", { plan: false });
+  const running = await ask(place, "sync", { project: current });
+  const rebuilt = running
+    ? "Integration is being rebuilt on it."
+    : "Integration is rebuilt at the next `fleet start` or `fleet close`.";
   for (const project of projects) {
-    const { tip } = await findBase(place, project);
-    const moved = !running && (await baseMove(place, board, project));
-    if (moved) await submit(place, moved);
-    const known = growingLine(project)?.base.commit;
-    const rebuilt = running
-      ? "Integration is being rebuilt on it."
-      : "Integration is rebuilt at the next `fleet start` or `fleet close`.";
-    say(
-      `${project.name}: ${project.base} ${tip && known && tip !== known ? `has moved to ${tip.slice(0, 8)}. ${rebuilt}` : "has not moved."}`,
-    );
+    try {
+      const { tip } = await findBase(place, project);
+      const moved = !running && (await baseMove(place, board, project));
+      if (moved) await submit(place, moved);
+      const known = growingLine(project)?.base.commit;
+      say(
+        `${project.name}: ${project.base} ${tip && known && tip !== known ? `has moved to ${tip.slice(0, 8)}. ${rebuilt}` : "has not moved."}`,
+      );
+    } catch (error) {
+      if (project.name === current) throw error;
+      say(messageOf(error), "yellow");
+    }
   }
-  if (projects.length === 0) say("No project is open.");
 }

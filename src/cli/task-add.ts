@@ -30,5 +30,5 @@ export async function addTasks({
   for (const [at, id] of ids.entries()) say(`Added task ${id}: ${oneLine(tasks[at]?.title ?? "")}`);
   // The controller has not been following a project that is new or was closed.
   const { terms, closed } = board.projects.get(project) ?? {};
-  if (!terms || closed) await ask(place, "sync", { plan: false });
+  if (!terms || closed) await ask(place, "sync", { project });
 }

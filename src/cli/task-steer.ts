@@ -1,4 +1,4 @@
-import { isBuilt, tasksIn, UNFINISHED } from "../board/board.ts";
+import { isBuilt, overlap, taskOf, tasksIn, UNFINISHED } from "../board/board.ts";
 import type { Board, Task } from "../board/types.ts";
 import type { Place } from "../config/place.ts";
 import { ask } from "../controller/socket.ts";
@@ -14,12 +14,13 @@ const DONE = {
 };
 
 export async function hintToStart(place: Place): Promise<void> {
-  if (!(await ask(place, "agents", {}))) say("The fleet is not running. To carry on, run: fleet start");
+  // A task that was brought back may have opened a closed project again.
+  if (!(await ask(place, "sync", {}))) say("The fleet is not running. To carry on, run: fleet start");
 }
 
 export async function steerTasks(type: keyof typeof DONE, { ids }: { ids: string[] }): Promise<void> {
   const { place, board } = await loadContext();
-  for (const { is } of ids.map((id) => findTask(board, id))) {
+  for (const { is } of ids.map((id) => findTask(board, id)).sort((a, b) => a.is.id - b.is.id)) {
     await submit(place, { type, task: is.id });
     say(`Task ${is.id} ${DONE[type]}.`);
   }
@@ -50,6 +51,19 @@ export async function dropTasks({ ids }: { ids: string[] }): Promise<void> {
     );
   }
   nameDependents(board, tasks, "cannot land until you edit its `depends` or drop it");
+  for (const task of tasks.filter(isBuilt)) {
+    const entries = board.projects.get(task.is.project)?.integration?.entries ?? [];
+    const later = entries
+      .slice(entries.findIndex((entry) => entry.task === task.is.id) + 1)
+      .map((entry) => taskOf(board, entry.task));
+    for (const { is } of later.filter(
+      (other) => isBuilt(other) && !tasks.includes(other) && overlap(other.work?.files, task.work?.files),
+    )) {
+      say(
+        `  Task ${is.id} changed the same files as task ${task.is.id}, and goes back if it conflicts without it: ${is.title}`,
+      );
+    }
+  }
   say(`To undo it: fleet task retry ${tasks.map((task) => task.is.id).join(" ")}`);
 }
 

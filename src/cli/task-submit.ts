@@ -6,6 +6,7 @@ import { makeCommit } from "../git/objects.ts";
 import { changedFiles } from "../git/read.ts";
 import { unresolved } from "../git/replay.ts";
 import { ownRepo } from "../git/run.ts";
+import { indent } from "../text.ts";
 import { findTask, loadContext } from "./context.ts";
 import { say } from "./output.ts";
 import { hintToStart, nameDependents } from "./task-steer.ts";
@@ -27,7 +28,8 @@ export async function submitTask({
     throw usageError(`you have no checkout of task ${is.id}\nMake one, and fix it there: fleet checkout ${is.id}`);
   const { dir, gitDir, origin } = worktree;
   const replaces = (task.saved ?? work)?.commit;
-  if (replaces !== origin.commit && !force) {
+  const onlyReplayed = !task.saved && work?.original !== undefined && work.original === origin.commit;
+  if (replaces !== origin.commit && !onlyReplayed && !force) {
     throw new FleetError(
       `task ${is.id} has changed since it was checked out\nSee it with \`fleet diff ${is.id}\`. To replace it with yours, add --force.`,
     );
@@ -41,7 +43,7 @@ export async function submitTask({
     changedFiles(upstream, start, tree),
     unresolved(upstream, { start, tree }),
   ]);
-  if (files.length === 0 || tree === work?.tree)
+  if (files.length === 0 || tree === origin.tree)
     throw new FleetError(`nothing has changed in ${dir}, so there is nothing to submit`);
   if (marked.length > 0)
     throw new FleetError(
@@ -62,7 +64,8 @@ export async function submitTask({
   };
   await submit(place, { type: "submit", task: is.id, change, replaces });
   writeOrigin(gitDir, { ...origin, commit, tree });
-  say(`Your fix of task ${is.id}, from ${dir}, goes through verify and review.`);
+  say(`Your fix of task ${is.id}, from ${dir}, goes through verify and review. It changes:`);
+  say(indent((await changedFiles(upstream, origin.tree, tree)).join("\n")));
   if (task.state === "done") nameDependents(board, [task], "waits for it");
   await hintToStart(place);
 }

@@ -1,12 +1,14 @@
-import { growingLine, taskOf } from "../board/board.ts";
+import { growingLine, overlap, taskOf } from "../board/board.ts";
 import type { MoveOf } from "../board/moves.ts";
-import type { Board, Project } from "../board/types.ts";
+import { landingsSince } from "../board/projects.ts";
+import type { Board, Entry, Project } from "../board/types.ts";
 import type { Place } from "../config/place.ts";
 import { usageError } from "../errors.ts";
 import { currentBranch, fetchIntoOwn } from "../git/checkout.ts";
 import { EditableTree, makeCommit } from "../git/objects.ts";
-import { type Point, pointAt, resolve } from "../git/read.ts";
-import { git, ownRepo, userRepo } from "../git/run.ts";
+import { changedFiles, type Point, pointAt, resolve } from "../git/read.ts";
+import { replay } from "../git/replay.ts";
+import { git, ownRepo, type Repo, userRepo } from "../git/run.ts";
 
 export interface BaseBranch {
   /** Undefined in a repository with no commits yet. */
@@ -25,7 +27,12 @@ export async function findBase(place: Place, { name, base }: Pick<Project, "name
 }
 
 /** The remote that a name such as `origin/main` belongs to, and the branch's name there. */
-export async function remoteOf(place: Place, base: string): Promise<{ remote: string; branch: string } | undefined> {
+export async function remoteOf(place: Place, named: string): Promise<{ remote: string; branch: string } | undefined> {
+  // `origin/HEAD` stands for another branch.
+  const target = await git(userRepo(place.root), ["symbolic-ref", "--quiet", `refs/remotes/${named}`], {
+    answers: [1, 128],
+  });
+  const base = target.slice("refs/remotes/".length) || named;
   const remotes = (await git(userRepo(place.root), ["remote"])).split("\n").sort((a, b) => b.length - a.length);
   const remote = remotes.find((each) => each && base.startsWith(`${each}/`));
   return remote ? { remote, branch: base.slice(remote.length + 1) } : undefined;
@@ -43,23 +50,49 @@ async function fetchBase(place: Place, project: Project, tip: string): Promise<P
   return pointAt(ownRepo(place.upstream), tip);
 }
 
+/** How many of a line's first tasks the base has taken in. */
+async function landedCount(repo: Repo, board: Board, from: Point, entries: Entry[], base: Point): Promise<number> {
+  if (entries.length === 0) return 0;
+  const trees = new Set((await git(repo, ["log", "--format=%T", `${from.commit}..${base.commit}`])).split("\n"));
+  const exactly = entries.findLastIndex((entry) => trees.has(entry.tree)) + 1;
+  if (exactly === entries.length) return exactly;
+  // Rebased or squashed beside other commits, they have no tree in common. Together they then change nothing.
+  const changed = new Set(await changedFiles(repo, from.commit, base.commit));
+  for (const [at, { task, tree }] of [...entries.entries()].slice(exactly).reverse()) {
+    if (tree === from.tree || taskOf(board, task).work?.files?.some((file) => changed.has(file)) === false) continue;
+    const replayed = await replay(repo, { start: from.commit, tree }, base);
+    if (replayed.tree === base.tree && replayed.conflicts.length === 0) return at + 1;
+  }
+  return exactly;
+}
+
 /**
- * The tasks that the base has taken in. It goes by trees, so that it also knows them signed, squashed or
+ * The tasks that the base has taken in. It goes by content, so that it also knows them signed, squashed or
  * merged by hand, and after a `fleet close` that was killed before it could say so.
  */
-async function landedTasks(
-  place: Place,
+async function landedTasks(repo: Repo, board: Board, { integration, trial }: Project, base: Point): Promise<number[]> {
+  if (!integration) return [];
+  const landed: Entry[] = [];
+  for (const entries of [integration.entries, trial?.base === integration.base.commit ? trial.entries : []]) {
+    landed.push(...entries.slice(0, await landedCount(repo, board, integration.base, entries, base)));
+  }
+  return landed.filter(({ task, from }) => taskOf(board, task).work?.commit === from).map((entry) => entry.task);
+}
+
+/** The commit before a close, if the base has gone back there and has nothing of that close in what it has gained since. */
+async function undoneTo(
+  repo: Repo,
   board: Board,
-  { integration, trial }: Project,
+  project: Project,
+  known: string,
   base: Point,
-): Promise<number[]> {
-  if (!integration?.entries.length) return [];
-  const log = await git(ownRepo(place.upstream), ["log", "--format=%T", `${integration.base.commit}..${base.commit}`]);
-  const trees = new Set(log.split("\n"));
-  return [integration.entries, trial?.entries ?? []]
-    .flatMap((entries) => entries.slice(0, entries.findLastIndex((entry) => trees.has(entry.tree)) + 1))
-    .filter(({ task, from }) => taskOf(board, task).work?.commit === from)
-    .map((entry) => entry.task);
+): Promise<string | undefined> {
+  if (!project.landings?.length) return undefined;
+  const fork = (await git(repo, ["merge-base", known, base.commit], { answers: [1] })) || base.commit;
+  const tasks = fork === known ? [] : landingsSince(project, fork).flatMap((landing) => landing.tasks);
+  if (tasks.length === 0) return undefined;
+  const gained = await changedFiles(repo, fork, base.commit);
+  return gained.length > 0 && tasks.some((id) => overlap(taskOf(board, id).work?.files, gained)) ? undefined : fork;
 }
 
 /** The move that brings the board up to date with the user's base branch, if it is behind. */
@@ -69,5 +102,10 @@ export async function baseMove(place: Place, board: Board, project: Project): Pr
   if (tip && tip === known) return undefined;
   const base = tip ? await fetchBase(place, project, tip) : await emptyBase(place);
   if (base.commit === known) return undefined;
-  return { type: "rebase", project: project.name, base, landed: await landedTasks(place, board, project, base) };
+  const repo = ownRepo(place.upstream);
+  const [landed, undone] = await Promise.all([
+    landedTasks(repo, board, project, base),
+    known && undoneTo(repo, board, project, known, base),
+  ]);
+  return { type: "rebase", project: project.name, base, landed, undoneTo: undone };
 }

@@ -100,7 +100,7 @@ export class Controller {
       network.open(await registry);
       if (this.stopped) return [];
       this.projects = new Projects(fleet, team, image);
-      const notes = await this.projects.sync(mode === "team");
+      const notes = await this.projects.sync(mode === "team", this.order.project);
       if (this.stopped) return [];
       const remember = (move: MadeMove) => this.firstMoves.push(showMove(move)) >= 100 && store.off("move", remember);
       store.on("move", remember);
@@ -118,8 +118,8 @@ export class Controller {
   }
 
   /** Reads the user's files and branches again. While the image is being built, the start itself will. */
-  async sync(plan: boolean): Promise<string[]> {
-    return (await this.projects?.sync(plan)) ?? [];
+  async sync({ plan = false, project }: Requests["sync"]["params"]): Promise<string[]> {
+    return (await this.projects?.sync(plan, project)) ?? [];
   }
 
   agents(): AgentStatus[] {
@@ -129,7 +129,10 @@ export class Controller {
   /** A move of the user's. One that changes what a developer is building first has that work handed in. */
   async move(move: UserMove): Promise<Made> {
     const { store } = this.fleet;
-    const lock = move.type === "edit" || move.type === "reopen" ? store.board.locks.get(move.task) : undefined;
+    const lock =
+      move.type === "edit" || move.type === "reopen" || move.type === "drop"
+        ? store.board.locks.get(move.task)
+        : undefined;
     if (lock?.role !== "developer") return moveAsUser(store, move);
     const resume = this.dispatch.pause();
     try {

@@ -27,7 +27,7 @@ async function run(): Promise<void> {
       case "move":
         return controller.move(params.move);
       case "sync":
-        return { notes: await controller.sync(params.plan) };
+        return { notes: await controller.sync(params) };
       case "wait":
         return controller
           .wait(params, progress)

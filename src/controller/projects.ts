@@ -47,8 +47,11 @@ export class Projects {
     this.watch = new BaseWatch(fleet.place, () => this.followBases());
   }
 
-  /** Only with `planning` does a changed brief go to the planner. Gives what the user should hear. */
-  sync(planning: boolean): Promise<string[]> {
+  /**
+   * Only with `planning` does a changed brief go to the planner. Trouble with any project but the command's
+   * own leaves that project as it was. Gives what the user should hear.
+   */
+  sync(planning: boolean, own: string | undefined): Promise<string[]> {
     return this.inTurn(async () => {
       const { place, store, network } = this.fleet;
       const { project: current, allow } = readSettings(place);
@@ -56,15 +59,14 @@ export class Projects {
       const notes: string[] = [];
       network.reload();
       for (const { name, closed } of [...store.board.projects.values()]) {
-        if (closed && name !== current) continue;
+        if (closed && name !== current && name !== own) continue;
         try {
           const brief = readBrief(place, name);
           await this.syncTerms(name, brief, allow);
           if (planning) notes.push(...(await this.plan(name, brief, busy.has(name))));
         } catch (error) {
-          // A project that was left empty must not stand in the way of the others.
-          if (name === current || busy.has(name) || !(error instanceof FleetError)) throw error;
-          notes.push(`${name} is left out: ${error.message}`);
+          if (name === own || !(error instanceof FleetError)) throw error;
+          notes.push(`${name} is not up to date: ${error.message}`);
         }
       }
       await this.watch.follow([...store.board.projects.values()].map((project) => project.base));

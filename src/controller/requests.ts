@@ -10,6 +10,8 @@ export interface Launch {
   /** `verifiers` only checks what waits to be checked. `collect` only takes in what earlier agents left. */
   mode: "team" | "verifiers" | "collect";
   runtime: RuntimeName;
+  /** The project that the command is about. */
+  project?: string;
 }
 
 export interface AgentStatus {
@@ -31,7 +33,7 @@ export interface Requests {
   agents: { params: object; result: { pid: number; mode: Launch["mode"]; phase: Phase; agents: AgentStatus[] } };
   move: { params: { move: UserMove }; result: Made };
   /** Reads the briefs, the allow-list and the base branches again. Only with `plan` does a changed brief go to the planner. */
-  sync: { params: { plan: boolean }; result: { notes: string[] } };
+  sync: { params: { plan?: boolean; project?: string }; result: { notes: string[] } };
   /**
    * Reports each move until nothing can move, or until the `projects` have no rebuild or trial under way. A command
    * that means to stop the fleet then says so with `thenStop`, and the controller does it if that command has died.

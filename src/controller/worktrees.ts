@@ -5,7 +5,7 @@ import type { Place } from "../config/place.ts";
 import { FleetError } from "../errors.ts";
 import { readIfPresent, writeWhole } from "../files.ts";
 import { fetchLocal, listWorktrees } from "../git/checkout.ts";
-import { git, userRepo } from "../git/run.ts";
+import { git, type Repo, userRepo } from "../git/run.ts";
 
 /** What `fleet checkout` put in a worktree. It is kept in that worktree's git folder, and goes with it. */
 const Origin = z.object({
@@ -54,6 +54,15 @@ export async function worktreesOf(place: Place, subject: Origin["subject"]): Pro
   return found;
 }
 
+/** Files that people put beside an app to try it, and that must not reach an agent unless they were added on purpose. */
+const PRIVATE = [".env", ".env.*", ".envrc", ".npmrc", "*.pem", "*.key"].map((name) => `:(exclude,glob)**/${name}`);
+
+async function stageAll(repo: Repo): Promise<void> {
+  await git(repo, ["add", "--update"]);
+  const input = await git(repo, ["ls-files", "-z", "--others", "--exclude-standard", "--", ...PRIVATE]);
+  if (input) await git(repo, ["update-index", "--add", "-z", "--stdin"], { input });
+}
+
 /** The files as they are, committed or not, as a commit in the user's repository. Their index is left alone. */
 export async function snapshotOf({ dir, gitDir }: Worktree): Promise<{ commit: string; tree: string }> {
   const [index, copy] = [join(gitDir, "index"), join(gitDir, `fleet-index-${process.pid}`)];
@@ -68,7 +77,7 @@ export async function snapshotOf({ dir, gitDir }: Worktree): Promise<{ commit: s
     // git needs the index's own timestamp to notice an edit made in the second of the checkout.
     copyFileSync(index, copy);
     utimesSync(copy, statSync(index).atime, statSync(index).mtime);
-    await git(repo, ["add", "--all"]);
+    await stageAll(repo);
     const tree = await git(repo, ["write-tree"]);
     return {
       tree,
@@ -98,7 +107,7 @@ export async function checkOut(
   await fetchLocal(repo, place.upstream, [commit]);
   if (earlier) {
     // What is there has all been submitted, and staging it lets git remove the files that are gone.
-    await git(userRepo(dir), ["add", "--all"]);
+    await stageAll(userRepo(dir));
     await git(userRepo(dir), ["checkout", "--quiet", "--force", "--detach", commit]);
   } else await git(repo, ["worktree", "add", "--quiet", "--force", "--detach", dir, commit]);
   writeOrigin(await gitDirOf(dir), origin);

@@ -252,12 +252,13 @@ function play(world, step) {
     case "brief":
       return world.make("controller", { type: "brief", project: "shop", brief: `brief ${pick}` });
     case "rebase": {
-      const { undo } = world.project;
+      const undo = pick % 4 === 0 ? world.project.landings?.at(-1 - (pick % 3)) : undefined;
       const landed = (world.project.integration?.entries ?? []).slice(0, pick % 3).map((entry) => entry.task);
       return world.make("user", {
         type: "rebase",
         project: "shop",
-        base: pick % 5 === 0 && undo ? { commit: undo.base, tree: "undone" } : world.point(),
+        base: world.point(),
+        undoneTo: undo?.base,
         landed,
       });
     }

@@ -151,3 +151,12 @@ test("a check with paths runs for a task only when its change touches them, and 
   await repo.ok("task", "drop", "4");
   expect(await repo.ok("close", "--yes")).toContain("Landed 3 tasks");
 });
+
+test("tasks that reached the base squashed, beside other work, count as landed even where they edit one line", async () => {
+  const repo = await finishedProject(["One", withFrontMatter({ depends: 1 }, "Two")], {
+    developer: "echo $FLEET_TASK > README.md",
+  });
+  repo.commit({ "README.md": "2\n", unrelated: "" });
+  await repo.start("--until-idle");
+  expect([await repo.states(), countMoves(repo, /^hand off/)]).toEqual([["landed", "landed"], 2]);
+});

@@ -181,3 +181,41 @@ test("closing a finished project archives its tasks, and the next starts from to
     /\* next +main +open.*1 done\n {2}shop +main +closed|shop +main +closed.*\n\* next +main +open/,
   );
 });
+
+test("undoing two closes and committing on is noticed too, but amending a landed commit undoes nothing", async () => {
+  const repo = await finishedProject(["One", "Two"]);
+  await repo.ok("close", "--task", "1", "--yes");
+  await repo.ok("close", "--yes");
+  repo.git("reset", "--quiet", "--keep", "HEAD~2");
+  repo.commit({ mine: "" });
+  await repo.ok("sync");
+  expect(await repo.states()).toEqual(["done", "done"]);
+
+  await repo.ok("close", "--task", "2", "--yes");
+  repo.write({ "task-2.txt": "polished" });
+  repo.git("commit", "--quiet", "--all", "--amend", "--no-edit");
+  await repo.ok("sync");
+  expect(await repo.states()).toEqual(["done", "landed"]);
+});
+
+test("a landed task that the base has lost can be brought back", async () => {
+  const repo = await finishedProject(["One", "Two"]);
+  await repo.ok("close", "--yes");
+  repo.git("revert", "--no-edit", "HEAD~");
+  await repo.ok("task", "retry", "1", "2");
+  await repo.start("--until-idle");
+  expect(await repo.states()).toEqual(["done", "landed"]);
+});
+
+test("a chosen task that the new check sends back needs the user, whatever is wrong with another project", async () => {
+  const repo = await finishedProject(["One", "Two"]);
+  repo.git("switch", "--quiet", "--create", "gone");
+  await repo.ok("new", "side");
+  await repo.add("Three");
+  repo.git("switch", "--quiet", "main");
+  repo.git("branch", "--delete", "gone");
+  repo.commit({ "task-1.txt": "mine" });
+  const close = (id) => repo.fleet("close", "--project", "shop", "--task", id, "--yes");
+  expect(await close("1")).toMatchObject({ code: 3, stderr: expect.stringContaining("sent tasks back") });
+  expect((await close("2")).stdout).toContain("Landed 1 task");
+});

@@ -63,9 +63,9 @@ test("the user's own fix goes through verify and review, committed or not", asyn
 
   writeFiles(dir, { "task-1.txt": "fixed\n" });
   repo.git("-C", dir, "commit", "--quiet", "--all", "--message", "Fix");
-  writeFiles(dir, { "new.txt": "" });
+  writeFiles(dir, { "new.txt": "", ".env.local": "SECRET=1" });
   expect((await submit()).code).toBe(0);
-  expect(repo.git("-C", dir, "status", "--porcelain")).toBe("?? new.txt");
+  expect(repo.git("-C", dir, "status", "--porcelain")).toBe("?? .env.local\n?? new.txt");
   await repo.start("--until-idle");
   expect(prompts.read("reviewer", 1, 4)).toContain("+fixed");
   expect(filesOnIntegration(repo)).toEqual(["README.md", "new.txt", "task-1.txt"]);
@@ -166,4 +166,30 @@ test("accept is the user's own pass, recorded as theirs, and no stand-in for a c
   expect(await repo.task(1)).toMatchObject({ state: "done", verdict: { verdict: "pass", by: "user" } });
   expect(repo.upstream("log", "-1", "--format=%B", "integration/shop")).toContain("Fleet-Reviewer: user");
   expect(repo.upstream("log", "--format=%an: %s", "board")).toContain("user: accept 1");
+});
+
+test("tasks that lean on a reopened one without saying so wait for it, and are neither lost nor built again", async () => {
+  const repo = await project({
+    developer: `case $FLEET_TASK-$FLEET_ROUND in 1-1) touch debug; echo one > f;; 1-2) touch more;; 2-1) rm debug;; 3-1) echo three > f;; esac`,
+  });
+  await repo.add("Adds");
+  await repo.start("--until-idle");
+  await repo.add("Removes", "Edits");
+  await repo.start("--until-idle");
+  await repo.ok("task", "reopen", "1", "More");
+  await repo.start("--until-idle");
+  expect([filesOnIntegration(repo), integration(repo, "f"), countMoves(repo, /^hand off/)]).toEqual([
+    ["README.md", "f", "more"],
+    "three",
+    4,
+  ]);
+  expect(await repo.ok("task", "drop", "1")).toContain("Task 3 changed the same files as task 1");
+});
+
+test("a dropped task comes back where it was, with the work of the run that the drop ended", async () => {
+  const repo = await hangingProject();
+  await repo.ok("task", "drop", "1");
+  await repo.ok("task", "retry", "1");
+  await expect.poll(repo.states).toEqual(["done"]);
+  expect(integration(repo, "work")).toBe("first\nsecond");
 });
