@@ -29,10 +29,10 @@ export function subjectOf(board: Board, subject: Subject): { project: Project; t
   return { project: projectOf(board, projectNameOf(board, subject)), task };
 }
 
-/** The commit that a verifier or reviewer is to judge. */
+/** The commit that a verifier or reviewer is to judge, or a planner to read. */
 export function judgedPoint(board: Board, lock: Lock): Point {
   const { project, task } = subjectOf(board, lock.subject);
-  const { commit, tree } = task?.work ?? project.candidate?.entries.at(-1) ?? lock.start;
+  const { commit, tree } = (task ? task.work : project.candidate?.entries.at(-1)) ?? lock.start;
   return { commit, tree };
 }
 

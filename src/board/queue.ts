@@ -1,4 +1,15 @@
-import { growingLine, holds, overlap, projectOf, refuseUnless, taskOf, tasksIn, tipOf, UNFINISHED } from "./board.ts";
+import {
+  growingLine,
+  holds,
+  isBuilt,
+  overlap,
+  projectOf,
+  refuseUnless,
+  taskOf,
+  tasksIn,
+  tipOf,
+  UNFINISHED,
+} from "./board.ts";
 import { examOfCandidate, failures, passes, redIn, reusableEvidence, setupFailure } from "./checks.ts";
 import type { MoveOf } from "./moves.ts";
 import { awaited, unmetDependencies } from "./ready.ts";
@@ -256,7 +267,13 @@ export function adopt(board: Board, move: MoveOf<"adopt">): Changes {
   const project = projectOf(board, move.project);
   const { step, line } = stepOnto(board, project);
   refuseUnless(step === "adopt", "the rebuild is not finished");
+  // A done task that could not join, for want of one that it depends on, waits to merge again.
+  const present = new Set(line.entries.map((entry) => entry.task));
+  const stranded = tasksIn(board, "done").filter(
+    (task) => isBuilt(task) && task.is.project === project.name && !present.has(task.is.id),
+  );
   return {
+    tasks: stranded.map((task) => ({ ...task, state: "merge", away: true })),
     summary: `integrate ${project.name} on ${project.base} at ${line.base.commit.slice(0, 8)}`,
     projects: [{ ...project, integration: line, rebuild: undefined, restoring: undefined }],
   };

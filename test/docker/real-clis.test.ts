@@ -201,6 +201,25 @@ describe.skipIf(!engine)("the real Claude Code and Codex, against the mock model
     call.toolOutputs.length ? { json: { outcome: "done", summary: "", message: "" } } : { shell: "echo x > x.txt" };
   const PASS = { json: { verdict: "pass", findings: [] } };
 
+  test("both CLIs work on a base with no Node, and find the toolchain on its PATH", {
+    timeout: BUILD_TIME,
+  }, async () => {
+    const model = await mockModel((call) => {
+      if (call.toolOutputs.length === 0) return { shell: "compile | tee built" };
+      return roleOf(call) === "developer" ? BUILD(call) : PASS;
+    });
+    const repo = await shop(model, BOTH);
+    const toolchain =
+      "RUN mkdir -p /opt/lang && printf '#!/bin/sh\\necho compiled' > /opt/lang/compile && chmod +x /opt/lang/compile";
+    repo.write({ ".fleet/Dockerfile": `FROM debian:bookworm-slim\n${toolchain}\nENV PATH=/opt/lang:$PATH\n` });
+    await repo.add("Compile");
+    await repo.start("--until-idle");
+    expect(model.calls.flatMap((call) => call.toolOutputs)).toEqual([
+      expect.stringContaining("compiled"),
+      expect.stringContaining("compiled"),
+    ]);
+  });
+
   test("a 500 KB task reaches both CLIs intact", async () => {
     const model = await mockModel((call) => (roleOf(call) === "developer" ? BUILD(call) : PASS));
     const repo = await shop(model, BOTH);
