@@ -21,7 +21,13 @@ function taskCommands(cli: Argv<ProjectOption>): Argv {
       (command) =>
         command
           .positional("files", { type: "string", array: true })
-          .option("message", { alias: "m", type: "string", array: true, nargs: 1, describe: "A task's text" })
+          .option("message", {
+            alias: "m",
+            type: "string",
+            nargs: 1,
+            coerce: (texts: string | string[]) => [texts].flat(),
+            describe: "A task's text",
+          })
           .example('$0 task add -m "Fix the login redirect"', "")
           .example("$0 task add tasks/*.md", "Ids follow the order given"),
       async (options) => (await import("./task-add.ts")).addTasks(options),

@@ -32,6 +32,12 @@ test("fleet new writes a config for the repository, keeps files that exist, and 
   });
 });
 
+test("a task's text may look like an option", async () => {
+  const repo = await project();
+  await repo.ok("task", "add", "-m", "--verbose is broken", "-m", "- 007");
+  expect((await repo.status()).tasks.map((task) => task.title)).toEqual(["--verbose is broken", "- 007"]);
+});
+
 test("a fresh clone starts from the committed .fleet/", async () => {
   const repo = await project();
   rmSync(join(repo.dir, ".git/fleet"), { recursive: true });
