@@ -42,7 +42,7 @@ export function trialFailures(board: Board, project: Project): CheckResult[] | u
 export function concludeTrial(board: Board, before: Project, evidence: Evidence): Changes {
   const project = { ...before, candidate: undefined, trial: before.trial && { ...before.trial, evidence } };
   return {
-    summary: `check what is to land: ${trialFailures(board, project)?.length ? "red" : "it may"}`,
+    summary: `check what is to land: ${trialFailures(board, project)?.length ? "failed" : "passed"}`,
     projects: [project],
   };
 }
