@@ -100,7 +100,8 @@ export class Controller {
       network.open(await registry);
       if (this.stopped) return [];
       this.projects = new Projects(fleet, team, image);
-      const notes = await this.projects.sync(mode === "team", this.order.project);
+      const slow = setTimeout(() => progress("Copying the base branch."), 2_000);
+      const notes = await this.projects.sync(mode === "team", this.order.project).finally(() => clearTimeout(slow));
       if (this.stopped) return [];
       const remember = (move: MadeMove) => this.firstMoves.push(showMove(move)) >= 100 && store.off("move", remember);
       store.on("move", remember);
