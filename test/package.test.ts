@@ -8,8 +8,10 @@ const local = (command, ...args) => execFileSync(command, args, { cwd: CHECKOUT,
 
 /** The checkout's source, as a repository of its own. Packing in the checkout would rebuild `dist/` under the other tests. */
 function copyOfSource(docker) {
+  const { NODE_EXTRA_CA_CERTS, HTTPS_PROXY } = process.env;
   const env = {
-    NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS,
+    NODE_EXTRA_CA_CERTS,
+    HTTPS_PROXY,
     npm_config_registry: local("npm", "config", "get", "registry"),
     npm_config_cache: local("npm", "config", "get", "cache"),
   };

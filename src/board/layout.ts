@@ -40,7 +40,7 @@ export function parseTaskFile(file: string): Definition {
   return Definition.parse({ ...Object.fromEntries(fields), text: file.slice(file.indexOf("\n\n", end) + 2, -1) });
 }
 
-export function requireFormat(found: string | undefined, what: string): void {
+function requireFormat(found: string | undefined, what: string): void {
   if (Number(found) === FORMAT) return;
   throw new FleetError(
     `${what} has format ${found?.trim()}, and this fleet reads format ${FORMAT}\nNothing was changed. Upgrade fleet to open it.`,

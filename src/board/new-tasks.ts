@@ -3,7 +3,7 @@ import { refuseUnless, tasksIn, UNFINISHED } from "./board.ts";
 import type { NewTask, PlannedTask } from "./moves.ts";
 import { type Board, type Definition, NO_TRIES, type Task } from "./types.ts";
 
-export const PLAN_LIMIT = 200;
+const PLAN_LIMIT = 200;
 
 /** Tasks are never removed and ids have no gaps. */
 const nextId = (board: Board) => board.tasks.size + 1;

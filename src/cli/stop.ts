@@ -6,7 +6,7 @@ import { findPlace } from "./context.ts";
 import { say } from "./output.ts";
 
 /** Stops the controller, or collects the agents that a dead one left. False if there was nothing to stop. */
-export async function stopFleet(place: Place): Promise<boolean> {
+async function stopFleet(place: Place): Promise<boolean> {
   if (await ask(place, "stop", {})) return true;
   const site = readSite(place);
   if (!site?.occupied) return false;

@@ -8,7 +8,7 @@ import { list, parseYaml, section, text } from "./yaml.ts";
 
 // Task files and briefs, as people write them.
 
-export const TEXT_LIMIT_BYTES = 1024 * 1024;
+const TEXT_LIMIT_BYTES = 1024 * 1024;
 
 export function readMarkdown(path: string, name: string): string {
   try {

@@ -1,7 +1,7 @@
 import { Refusal, tipOf } from "../board/board.ts";
 import { describeMinds } from "../board/checks.ts";
 import type { ControllerMove } from "../board/moves.ts";
-import { nextStep, type QueueStep } from "../board/queue.ts";
+import { nextStep, type QueueStep } from "../board/queue-steps.ts";
 import type { Store } from "../board/store.ts";
 import type { Entry, Line, Point, Project, Task } from "../board/types.ts";
 import { messageOf } from "../errors.ts";
@@ -13,7 +13,7 @@ import type { Fleet } from "./fleet.ts";
 import { Pump } from "./pump.ts";
 
 /** The developer's message. The trailers are fleet's alone. */
-export function commitMessage({ is, work, writers, verdict }: Task): string {
+function commitMessage({ is, work, writers, verdict }: Task): string {
   const written = work?.message.trim() || `${is.title}\n\n${work?.summary ?? ""}`;
   const body =
     inert(written)

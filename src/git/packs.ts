@@ -7,7 +7,7 @@ export async function sendPack(repo: Repo, wanted: string[], known: string[], ou
   await runGit(repo, ["pack-objects", "--quiet", "--revs", "--stdout", "--delta-base-offset"], { input, output });
 }
 
-export const PUSH_LIMIT_BYTES = 1024 ** 3;
+const PUSH_LIMIT_BYTES = 1024 ** 3;
 
 /** Stores an untrusted pack. git refuses malformed objects, `.git` paths and links to objects it lacks. */
 export async function acceptPack(repo: Repo, input: Readable): Promise<void> {

@@ -3,7 +3,7 @@ import { RESULTS } from "./results.ts";
 
 // The runner asks and the controller answers, over HTTP/2. The controller trusts nothing that it is sent.
 
-export const Oid = z.string().regex(/^[0-9a-f]{40}$/);
+const Oid = z.string().regex(/^[0-9a-f]{40}$/);
 const Claim = z.string().regex(/^[\w-]{1,64}$/);
 
 export const OUTPUT_LIMIT = 16_000;

@@ -4,7 +4,7 @@ import developer from "./prompts/developer.md";
 import planner from "./prompts/planner.md";
 import reviewer from "./prompts/reviewer.md";
 
-export const ROLE_PROMPTS = { planner, developer, reviewer };
+const ROLE_PROMPTS = { planner, developer, reviewer };
 export const DIFF_LIMIT = 120_000;
 
 type Part = string | false | undefined;

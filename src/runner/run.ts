@@ -16,7 +16,7 @@ export function failed(cause: unknown): Outcome {
 }
 
 /** A run counts only if it ended well and its result has the role's shape. Neither CLI makes sure of that. */
-export function outcomeOf(role: ThinkingRole, { finished, error, result, text = "" }: Answer): Outcome {
+function outcomeOf(role: ThinkingRole, { finished, error, result, text = "" }: Answer): Outcome {
   if (finished.timedOut) return failed("the run reached its time limit");
   if (finished.exit !== 0) return failed(`exit code ${finished.exit}: ${error ?? finished.output.slice(-1_000)}`);
   if (error) return failed(error);

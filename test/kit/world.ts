@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { applyChanges, emptyBoard, noteClaim, Refusal, tipOf } from "../../src/board/board.ts";
 import { judgedPoint, lockOf } from "../../src/board/claims.ts";
-import { nextStep } from "../../src/board/queue.ts";
+import { nextStep } from "../../src/board/queue-steps.ts";
 import { nextFor } from "../../src/board/ready.ts";
 import { decide } from "../../src/board/rules.ts";
 

@@ -219,3 +219,9 @@ test("a chosen task that the new check sends back needs the user, whatever is wr
   expect(await close("1")).toMatchObject({ code: 3, stderr: expect.stringContaining("sent tasks back") });
   expect((await close("2")).stdout).toContain("Landed 1 task");
 });
+
+test("a subset is checked and lands even if its verifier must first rebuild integration", async () => {
+  const repo = await finishedProject(["One", "Two"], { config: { checks: ["true"] } });
+  await repo.ok("allow", "example.com");
+  expect(await repo.ok("close", "--task", "2", "--yes")).toContain("Landed 1 task");
+});

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { isBuilt, projectOf, tasksIn } from "../../src/board/board.ts";
-import { nextStep } from "../../src/board/queue.ts";
+import { nextStep } from "../../src/board/queue-steps.ts";
 import { nextFor } from "../../src/board/ready.ts";
 import { Store } from "../../src/board/store.ts";
 import { createState, placeAt } from "../../src/config/place.ts";
