@@ -14,6 +14,14 @@ export function usageError(message: string): FleetError {
   return new FleetError(message, EXIT.usage);
 }
 
+/** Stored data in a format that this release does not know is refused untouched. */
+export function requireFormat(what: string, found: string | number | undefined, known: number): void {
+  if (String(found).trim() === String(known)) return;
+  throw new FleetError(
+    `${what} has format ${String(found).trim()}, and this fleet reads format ${known}\nNothing was changed. Upgrade fleet to open it.`,
+  );
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -12,12 +12,12 @@ const FILES_KEPT = 1_000;
 
 export const keptFiles = (files: string[]) => (files.length <= FILES_KEPT ? files : undefined);
 
-function touches(task: Task, patterns: string[]): boolean {
+function touches(tasks: Task[], patterns: string[]): boolean {
   const matches = picomatch(
     patterns.flatMap((pattern) => [pattern, `${pattern}/**`]),
     { dot: true },
   );
-  return task.work?.files?.some((file) => matches(file)) ?? true;
+  return tasks.some((task) => task.work?.files?.some((file) => matches(file)) ?? true);
 }
 
 /**
@@ -28,7 +28,7 @@ function examOf({ terms, cured = [] }: Project, held: Task[], red: string[], cha
   const own = new Set(held.flatMap((task) => task.is.checks));
   const due = (terms?.checks ?? []).filter((command) => {
     const paths = terms && Object.hasOwn(terms.paths, command) && terms.paths[command];
-    return !paths || !changing || changing.some((task) => touches(task, paths));
+    return !paths || !changing || touches(changing, paths);
   });
   const ids = new Set(held.map((task) => task.is.id));
   const isCured = (command: string) =>

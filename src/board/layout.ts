@@ -1,4 +1,4 @@
-import { FleetError } from "../errors.ts";
+import { requireFormat } from "../errors.ts";
 import { slugOf } from "../text.ts";
 import { applyChanges, emptyBoard, padId, tipOf } from "./board.ts";
 import { type Board, Definition, Lock, Progress, Project, type State, type Subject, type Task } from "./types.ts";
@@ -40,15 +40,8 @@ export function parseTaskFile(file: string): Definition {
   return Definition.parse({ ...Object.fromEntries(fields), text: file.slice(file.indexOf("\n\n", end) + 2, -1) });
 }
 
-function requireFormat(found: string | undefined, what: string): void {
-  if (Number(found) === FORMAT) return;
-  throw new FleetError(
-    `${what} has format ${found?.trim()}, and this fleet reads format ${FORMAT}\nNothing was changed. Upgrade fleet to open it.`,
-  );
-}
-
 export function parseBoard(files: Map<string, string>): Board {
-  requireFormat(files.get(FORMAT_PATH), "the board");
+  requireFormat("the board", files.get(FORMAT_PATH), FORMAT);
   const board = emptyBoard();
   for (const [path, content] of files) {
     const [, area, ...rest] = path.split("/");

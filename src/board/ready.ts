@@ -1,5 +1,5 @@
 import { count } from "../text.ts";
-import { holds, projectNameOf, projectOf, settledLine, taskOf, tasksIn, UNFINISHED } from "./board.ts";
+import { holds, overlap, projectNameOf, projectOf, settledLine, taskOf, tasksIn, UNFINISHED } from "./board.ts";
 import { describeMinds, independent, setupFailure } from "./checks.ts";
 import type { Agent } from "./moves.ts";
 import { type Board, type RoleName, type State, type Subject, type Task, USER } from "./types.ts";
@@ -39,7 +39,7 @@ function obstacle(board: Board, task: Task): string | undefined {
   if (task.contested) {
     const rival = others("doing", "verify", "review", "merge").find(
       (other) =>
-        other.contested?.some((file) => task.contested?.includes(file)) && unmetDependencies(board, other).length === 0,
+        other.contested && overlap(other.contested, task.contested) && unmetDependencies(board, other).length === 0,
     );
     if (rival) return `task ${rival.is.id}, which is fixing a conflict in the same files`;
   }

@@ -5,6 +5,7 @@ import { EditableTree, FLEET, makeCommit } from "../git/objects.ts";
 import { listRefs, NO_COMMIT, type RefUpdate, RefWriter } from "../git/refs.ts";
 import { git, ownRepo, type Repo } from "../git/run.ts";
 import { oneLine } from "../text.ts";
+import { takingTurns } from "../turns.ts";
 import { applyChanges, noteClaim } from "./board.ts";
 import * as layout from "./layout.ts";
 import type { Mirror } from "./mirror.ts";
@@ -40,7 +41,7 @@ export class Store extends EventEmitter<{ move: [MadeMove] }> {
   private head: string | undefined;
   private tree: EditableTree;
   private readonly writer: RefWriter;
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = takingTurns();
 
   static async open(upstream: Repo, mirror?: Mirror): Promise<Store> {
     if (!existsSync(upstream.dir)) await createUpstream(upstream.dir);
@@ -102,12 +103,6 @@ export class Store extends EventEmitter<{ move: [MadeMove] }> {
 
   close(): Promise<void> {
     return this.inTurn(async () => this.writer.close());
-  }
-
-  private inTurn<T>(step: () => Promise<T>): Promise<T> {
-    const result = this.queue.then(step);
-    this.queue = result.catch(() => {});
-    return result;
   }
 
   private async commit({ by, changes, ids }: MadeMove): Promise<void> {

@@ -7,6 +7,7 @@ import { baseMove, findBase } from "../controller/base.ts";
 import { type Landing, land, planLanding, requireNoOverwrite } from "../controller/landing.ts";
 import { Stacker, withDependencies } from "../controller/stack.ts";
 import { planBranches, writeBranches } from "../controller/task-branches.ts";
+import { typedIn } from "../controller/worktrees.ts";
 import { submit } from "../controller/writer.ts";
 import { EXIT, FleetError, usageError } from "../errors.ts";
 import { fetchLocal } from "../git/checkout.ts";
@@ -86,7 +87,7 @@ async function putBranches(context: Context, line: Line, ids: Set<number>, optio
 function sayLanded({ branch, remote, from, worktree, entries }: Landing, tip: string): void {
   say(`Landed ${count(entries.length, "task")}: ${branch} is now at ${tip.slice(0, 8)}.`, "green");
   if (remote) say(`They stay in done until ${remote}/${branch} has them: git push ${remote} ${branch}`);
-  const there = worktree && !`${process.cwd()}/`.startsWith(`${worktree}/`) ? ` -C "${worktree}"` : "";
+  const there = worktree && !typedIn(worktree) ? ` -C "${worktree}"` : "";
   const back = worktree ? `git${there} reset --keep` : `git branch --force ${branch}`;
   say(`To undo it: ${from ? `${back} ${from.slice(0, 12)}` : `git update-ref -d refs/heads/${branch}`}`);
 }

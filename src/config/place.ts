@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { join, sep } from "node:path";
-import { FleetError, usageError } from "../errors.ts";
+import { requireFormat, usageError } from "../errors.ts";
 import { readIfPresent, writeWhole } from "../files.ts";
 
 const STATE_FORMAT = 1;
@@ -16,12 +16,7 @@ export interface Place {
 
 export function placeAt(root: string, commonDir: string): Place {
   const state = join(commonDir, "fleet");
-  const format = readIfPresent(join(state, "format"))?.trim() ?? String(STATE_FORMAT);
-  if (format !== String(STATE_FORMAT)) {
-    throw new FleetError(
-      `${state} has format ${format}, and this fleet reads format ${STATE_FORMAT}\nNothing was changed. Upgrade fleet to open it.`,
-    );
-  }
+  requireFormat(state, readIfPresent(join(state, "format")) ?? STATE_FORMAT, STATE_FORMAT);
   return { root, state, upstream: join(state, "upstream.git") };
 }
 

@@ -14,6 +14,7 @@ import { readSettings } from "../config/settings.ts";
 import { FleetError, messageOf, usageError } from "../errors.ts";
 import type { Team } from "../roles/team.ts";
 import { fingerprint } from "../text.ts";
+import { takingTurns } from "../turns.ts";
 import { baseMove } from "./base.ts";
 import { BaseWatch } from "./base-watch.ts";
 import type { Fleet } from "./fleet.ts";
@@ -36,7 +37,7 @@ export function meets(terms: Terms | undefined, wanted: Partial<Terms>): boolean
 
 /** Keeps the board up to date with the user's briefs, config and base branches, one reading at a time. */
 export class Projects {
-  private reading: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = takingTurns();
   private readonly watch: BaseWatch;
 
   constructor(
@@ -93,12 +94,6 @@ export class Projects {
 
   async close(): Promise<void> {
     await this.inTurn(() => this.watch.close());
-  }
-
-  private inTurn<T>(step: () => Promise<T>): Promise<T> {
-    const result = this.reading.then(step);
-    this.reading = result.catch(() => {});
-    return result;
   }
 
   private async syncTerms(name: string, brief: Brief | undefined, allow: string[]): Promise<void> {

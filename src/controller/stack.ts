@@ -1,4 +1,4 @@
-import { isBuilt, taskOf } from "../board/board.ts";
+import { isBuilt, overlap, taskOf } from "../board/board.ts";
 import type { Board, Entry, Line } from "../board/types.ts";
 import { FleetError, usageError } from "../errors.ts";
 import { makeCommit, type NewCommit } from "../git/objects.ts";
@@ -87,9 +87,7 @@ export class Stacker {
     const { tree, conflicts } = await replay(upstream, work, tip);
     if (conflicts.length > 0) {
       const leftOut = before.map(({ task }) => task).filter((id) => !wanted.has(id));
-      const involved = leftOut.filter(
-        (id) => taskOf(this.board, id).work?.files?.some((file) => conflicts.includes(file)) ?? true,
-      );
+      const involved = leftOut.filter((id) => overlap(taskOf(this.board, id).work?.files, conflicts));
       throw new MissingTasks(entry.task, conflicts, involved.length > 0 ? involved : leftOut, wanted);
     }
     this.authorship ??= readAuthorship(

@@ -38,6 +38,8 @@ export function readOrigin(gitDir: string): Origin | undefined {
 export const writeOrigin = (gitDir: string, origin: Origin) =>
   writeWhole(join(gitDir, ORIGIN_FILE), JSON.stringify(origin));
 
+export const typedIn = (dir: string) => `${process.cwd()}/`.startsWith(`${dir}/`);
+
 const gitDirOf = (dir: string) => git(userRepo(dir), ["rev-parse", "--absolute-git-dir"]);
 
 /** The user's checkouts of a subject. The one that the command was typed in comes first. */
@@ -48,8 +50,7 @@ export async function worktreesOf(place: Place, subject: Origin["subject"]): Pro
   )) {
     const gitDir = await gitDirOf(dir);
     const origin = readOrigin(gitDir);
-    if (origin?.subject === subject)
-      found[`${process.cwd()}/`.startsWith(`${dir}/`) ? "unshift" : "push"]({ dir, gitDir, origin });
+    if (origin?.subject === subject) found[typedIn(dir) ? "unshift" : "push"]({ dir, gitDir, origin });
   }
   return found;
 }

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type Database from "libsql";
 import type { Place } from "../config/place.ts";
 import type { ProviderName } from "../config/providers.ts";
-import { FleetError } from "../errors.ts";
+import { requireFormat } from "../errors.ts";
 
 /** `input` leaves out what was read from the cache or written to it. */
 export interface Usage {
@@ -110,11 +110,7 @@ export class Ledger {
     database.exec("PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;");
     const format = () => (database.prepare("PRAGMA user_version").get() as { user_version: number }).user_version;
     if (format() === 0) database.transaction(() => format() === 0 && database.exec(SCHEMA)).immediate();
-    if (format() !== FORMAT) {
-      throw new FleetError(
-        `${this.path} has format ${format()}, and this fleet reads format ${FORMAT}\nUpgrade fleet to open it.`,
-      );
-    }
+    requireFormat(this.path, format(), FORMAT);
     this.database = database;
     return database;
   }

@@ -67,7 +67,6 @@ export class Workspace {
     };
     await reset().catch(() => {
       for (const path of [this.dir, join(this.store, "index")]) removeAll(path);
-      mkdirSync(this.dir);
       return reset();
     });
     writeFiles(join(this.dir, ".git"), {
