@@ -1,6 +1,8 @@
 import {
   type Board,
   type Changes,
+  type Duty,
+  type Kind,
   type Line,
   type Lock,
   type Point,
@@ -86,6 +88,9 @@ export function holds(line: Line, commit: string | undefined): boolean {
 export const overlap = (a: string[] | undefined, b: string[] | undefined) =>
   !a || !b || a.some((file) => b.includes(file));
 
-export const isBuilt = (task: Task) => task.state === "done" && task.is.kind === "build";
+export const makesChange = (kind: Kind | Duty) => kind === "build" || kind === "docs";
+
+/** Done, with a commit on integration. */
+export const isBuilt = (task: Task) => task.state === "done" && task.work !== undefined;
 
 export const padId = (id: number) => String(id).padStart(4, "0");

@@ -1,5 +1,5 @@
-import picomatch from "picomatch";
 import { taskOf } from "./board.ts";
+import { touches } from "./paths.ts";
 import type { Board, CheckResult, Entry, Evidence, Line, Mind, Point, Project, Task, Terms } from "./types.ts";
 
 /** What to run on a commit, and which of those may fail without holding it back. */
@@ -12,30 +12,22 @@ const FILES_KEPT = 1_000;
 
 export const keptFiles = (files: string[]) => (files.length <= FILES_KEPT ? files : undefined);
 
-function touches(tasks: Task[], patterns: string[]): boolean {
-  const matches = picomatch(
-    patterns.flatMap((pattern) => [pattern, `${pattern}/**`]),
-    { dot: true },
-  );
-  return tasks.some((task) => task.work?.files?.some((file) => matches(file)) ?? true);
-}
-
 /**
  * The project's checks, then those of every task that the commit holds, which always bind. A check that names
  * paths is left out unless one of the `changing` tasks touches them.
  */
-function examOf({ terms, cured = [] }: Project, held: Task[], red: string[], changing?: Task[]): Exam {
+function examOf({ terms, cured = [], binding = [] }: Project, held: Task[], red: string[], changing?: Task[]): Exam {
   const own = new Set(held.flatMap((task) => task.is.checks));
   const due = (terms?.checks ?? []).filter((command) => {
     const paths = terms && Object.hasOwn(terms.paths, command) && terms.paths[command];
-    return !paths || !changing || touches(changing, paths);
+    return !paths || !changing || changing.some((task) => touches(task, paths));
   });
   const ids = new Set(held.map((task) => task.is.id));
   const isCured = (command: string) =>
     cured.some((cure) => cure.command === command && cure.by.every((id) => ids.has(id)));
   return {
     checks: [...new Set([...due, ...own])],
-    excused: red.filter((command) => !own.has(command) && !isCured(command)),
+    excused: red.filter((command) => !own.has(command) && !isCured(command) && !binding.includes(command)),
   };
 }
 

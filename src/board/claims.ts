@@ -1,5 +1,15 @@
 import { count } from "../text.ts";
-import { growingLine, projectNameOf, projectOf, Refusal, refuseUnless, taskOf, tipOf } from "./board.ts";
+import {
+  growingLine,
+  isBuilt,
+  makesChange,
+  projectNameOf,
+  projectOf,
+  Refusal,
+  refuseUnless,
+  taskOf,
+  tipOf,
+} from "./board.ts";
 import {
   covers,
   describeMinds,
@@ -12,11 +22,25 @@ import {
   setupFailure,
 } from "./checks.ts";
 import type { Agent, ClaimMove, MoveOf } from "./moves.ts";
-import { createTasks, resolveKeys } from "./new-tasks.ts";
+import { DOCS_FOLDER, guardedIn, isDoc } from "./paths.ts";
 import { judgeCandidate } from "./queue.ts";
-import { nextFor } from "./ready.ts";
-import { block, describeFeedback, sendBack, useTry } from "./returns.ts";
-import type { Board, Changes, Evidence, Feedback, Lock, Mind, Point, Project, Subject, Task, Work } from "./types.ts";
+import { mindFor, nextFor } from "./ready.ts";
+import { block, describeFeedback, ranWell, sendBack, useTry } from "./returns.ts";
+import { missingReviews, toMerge } from "./reviews.ts";
+import type {
+  Board,
+  Changes,
+  Evidence,
+  Feedback,
+  Line,
+  Lock,
+  Mind,
+  Point,
+  Project,
+  Subject,
+  Task,
+  Work,
+} from "./types.ts";
 
 const CRASH_LIMIT = 3;
 
@@ -36,35 +60,51 @@ export function judgedPoint(board: Board, lock: Lock): Point {
   return { commit, tree };
 }
 
-export function claim(board: Board, agent: Agent, move: ClaimMove): Changes {
-  refuseUnless(!lockOf(board, agent.name), `${agent.name} already holds a claim`);
-  const next = nextFor(board, agent);
-  if ("idle" in next) throw new Refusal(next.idle);
-  const { project, task } = subjectOf(board, next.subject);
-  const line = growingLine(project);
+/** A question is not kept waiting for a rebuild, so it is put to the line that has the done tasks. */
+function lineFor(board: Board, project: Project, { takes }: Agent): Line | undefined {
+  const { integration } = project;
+  const asked = takes === "ask" || takes === "analysis";
+  const built = asked && integration?.entries.some((entry) => isBuilt(taskOf(board, entry.task)));
+  return built ? integration : growingLine(project);
+}
+
+/** The lock that this agent would get on a subject. */
+export function lockFor(board: Board, agent: Agent, subject: Subject, claim: string): Lock {
+  const { project, task } = subjectOf(board, subject);
+  const line = lineFor(board, project, agent);
   refuseUnless(line, "the project has no base yet");
   const { entries = [], trial } = project.candidate ?? {};
   const exam = () =>
     task ? examOfTask(board, project, task) : (trial ? examOfTrial : examOfCandidate)(board, project, line, entries);
   return {
-    summary: task ? `claim ${task.is.id}` : `claim the merge queue of ${project.name}`,
-    tasks: task?.state === "todo" ? [{ ...task, state: "doing" }] : [],
-    lock: {
-      subject: next.subject,
-      claim: move.claim,
-      agent: agent.name,
-      role: agent.role,
-      declared: agent.declared ? agent.mind : undefined,
-      start: tipOf(line),
-      red: line.red,
-      checks: agent.role === "verifier" ? exam().checks : [],
-      rig: project.terms?.rig ?? "",
-    },
+    subject,
+    claim,
+    agent: agent.name,
+    role: agent.role,
+    takes: agent.takes,
+    mind: task && (mindFor(board, task, agent) ?? agent.minds[0]),
+    declared: agent.declared,
+    start: tipOf(line),
+    red: line.red,
+    checks: agent.takes === "verify" ? exam().checks : [],
+    rig: project.terms?.rig ?? "",
   };
 }
 
-const heldTask = (board: Board, lock: Lock) => taskOf(board, Number(lock.subject));
-const mindsOf = (lock: Lock, seen: Mind[]) => (lock.declared ? [lock.declared] : seen);
+export function claim(board: Board, agent: Agent, move: ClaimMove): Changes {
+  refuseUnless(!lockOf(board, agent.name), `${agent.name} already holds a claim`);
+  const next = nextFor(board, agent);
+  if ("idle" in next) throw new Refusal(next.idle);
+  const { project, task } = subjectOf(board, next.subject);
+  return {
+    summary: task ? `claim ${task.is.id}` : `claim the merge queue of ${project.name}`,
+    tasks: task?.state === "todo" ? [{ ...task, state: "doing" }] : [],
+    lock: lockFor(board, agent, next.subject, move.claim),
+  };
+}
+
+export const heldTask = (board: Board, lock: Lock) => taskOf(board, Number(lock.subject));
+const mindsOf = (lock: Lock, seen: Mind[]) => (lock.declared && lock.mind ? [lock.mind] : seen);
 
 export function withWriters(task: Task, minds: Mind[]): Task {
   const known = (mind: Mind) =>
@@ -72,19 +112,8 @@ export function withWriters(task: Task, minds: Mind[]): Task {
   return { ...task, writers: [...task.writers, ...minds.filter((mind) => !known(mind))] };
 }
 
-/** A run came to its end, so the failed ones before it no longer count. */
-function ranWell(task: Task): Task {
-  return { ...task, tries: { ...task.tries, runs: 0 }, lastFailure: undefined };
-}
-
 function returned(board: Board, task: Task, feedback: Feedback): Changes {
   return { summary: `return ${task.is.id}: ${describeFeedback(feedback)}`, tasks: [sendBack(board, task, feedback)] };
-}
-
-export function plan(board: Board, lock: Lock, move: MoveOf<"plan">): Changes {
-  const task = ranWell(heldTask(board, lock));
-  const created = createTasks(board, task.is.project, "build", resolveKeys(board, move.tasks));
-  return { summary: `plan ${count(created.length, "task")}`, tasks: [{ ...task, state: "done" }, ...created] };
 }
 
 export function handoff(
@@ -92,15 +121,33 @@ export function handoff(
   lock: Lock,
   { point, files, summary, message, seen }: MoveOf<"handoff">,
 ): Changes {
-  refuseUnless(point.tree !== lock.start.tree, "the run ended with no change to any file");
   const task = withWriters(ranWell(heldTask(board, lock)), mindsOf(lock, seen));
+  const changed = point.tree !== lock.start.tree;
+  if (lock.takes === "docs") {
+    const others = files.filter((file) => !isDoc(file)).slice(0, 10);
+    refuseUnless(
+      others.length === 0,
+      `a docs task may change only ${DOCS_FOLDER}/: undo the change to ${others.join(", ")}`,
+    );
+    const current: Task = { ...withWork(task, undefined), state: "done", answer: summary, feedback: undefined };
+    if (!changed) return { summary: `finish ${task.is.id}: the docs are current`, tasks: [current] };
+  }
+  refuseUnless(changed, "the run ended with no change to any file");
   refuseUnless(task.writers.length > 0, "the gateway saw no model write this change");
-  const work = { ...point, start: lock.start.commit, red: lock.red, files: keptFiles(files), summary, message };
+  const work = {
+    ...point,
+    start: lock.start.commit,
+    red: lock.red,
+    files: keptFiles(files),
+    guarded: guardedIn(files),
+    summary,
+    message,
+  };
   return { summary: `hand off ${task.is.id}`, tasks: [withWork(task, work)] };
 }
 
 /** Any new commit voids the evidence and the pass (invariant 2). */
-export function withWork(task: Task, work: Work): Task {
+export function withWork(task: Task, work: Work | undefined): Task {
   return {
     ...task,
     state: "verify",
@@ -109,10 +156,15 @@ export function withWork(task: Task, work: Work): Task {
     checkpoint: undefined,
     evidence: undefined,
     verdict: undefined,
+    passes: undefined,
   };
 }
 
-export function evidence(board: Board, lock: Lock, { commit, setup, results }: MoveOf<"evidence">): Changes {
+export function evidence(
+  board: Board,
+  lock: Lock,
+  { commit, setup, results, passedBefore }: MoveOf<"evidence">,
+): Changes {
   const point = judgedPoint(board, lock);
   refuseUnless(commit === point.commit, `the evidence is for ${commit}, not for ${point.commit}`);
   const found: Evidence = { ...point, rig: lock.rig, setup, results };
@@ -121,7 +173,8 @@ export function evidence(board: Board, lock: Lock, { commit, setup, results }: M
 
   const { project, task } = subjectOf(board, lock.subject);
   if (!task) return judgeCandidate(board, project, project.candidate?.entries ?? [], found);
-  const verified = { ...ranWell(task), evidence: found };
+  const idle = passedBefore && task.is.checks.filter((command) => passedBefore.includes(command));
+  const verified = { ...ranWell(task), evidence: found, passedBefore: idle ?? task.passedBefore };
   const failed = failures(found, examOfTask(board, project, task).excused);
   if (failed.length > 0) return returned(board, verified, { cause: "checks", notes: [], failed });
   const summary = `verify ${task.is.id}: ${results.length > 0 ? `ran ${count(results.length, "check")}` : "unchecked"}`;
@@ -133,16 +186,26 @@ export function verdict(board: Board, lock: Lock, { commit, verdict, findings, s
   refuseUnless(commit === before.work?.commit, `the verdict is for ${commit}, not for the commit that was handed off`);
   const minds = mindsOf(lock, seen);
   refuseUnless(minds.length > 0, "the gateway saw no model make this review");
-  const task = { ...ranWell(before), verdict: { commit, verdict, findings, by: lock.agent, minds } };
+  const given = { commit, verdict, findings, by: lock.agent, role: lock.role, minds };
+  const task = { ...ranWell(before), verdict: given };
   const { id, project } = task.is;
   if (verdict === "changes") return returned(board, task, { cause: "review", notes: findings, failed: [] });
   if (verdict === "escalate") {
     const feedback: Feedback = { cause: "review", notes: findings, failed: [] };
-    const reason = `the reviewer asks for your decision: ${findings.join(" ")}`;
-    return { summary: `escalate ${id}`, tasks: [block({ ...task, feedback, round: task.round + 1 }, reason)] };
+    const reason = `the ${lock.role} asks for your decision: ${findings.join(" ")}`;
+    return {
+      summary: `escalate ${id}`,
+      tasks: [block({ ...task, feedback, round: task.round + 1 }, reason, "todo", "escalation")],
+    };
   }
   const by = projectOf(board, project).terms?.independence ?? "family";
-  if (independent(minds, task.writers, by)) return { summary: `pass ${id}`, tasks: [{ ...task, state: "merge" }] };
+  if (independent(minds, task.writers, by)) {
+    const partly = { ...task, verdict: undefined, passes: [...(task.passes ?? []), given] };
+    const [next] = missingReviews(board, partly);
+    if (next) return { summary: `pass ${id}: on to ${next}`, tasks: [partly] };
+    const passed = toMerge(task);
+    return { summary: `pass ${id}${passed.blocked ? `: ${passed.blocked.reason}` : ""}`, tasks: [passed] };
+  }
   const reason = `the pass does not count: ${describeMinds(minds)} reviewed what ${describeMinds(task.writers)} wrote, and a reviewer must be of another ${by}`;
   return { summary: `block ${id}: ${reason}`, tasks: [block({ ...task, verdict: undefined }, reason, "review")] };
 }
@@ -161,14 +224,14 @@ function releaseCandidate(board: Board, project: Project, lock: Lock, move: Move
 export function release(board: Board, lock: Lock, move: MoveOf<"release">): Changes {
   const { project, task: held } = subjectOf(board, lock.subject);
   if (!held) return releaseCandidate(board, project, lock, move);
-  const { cause, reason, saved, seen } = move;
+  const { cause, reason, need, saved, seen } = move;
   let task: Task = { ...held, state: held.state === "doing" ? "todo" : held.state };
-  if (lock.role === "developer" && saved) {
+  if (makesChange(lock.takes) && saved) {
     task = withWriters({ ...task, saved: { ...saved, start: lock.start.commit } }, mindsOf(lock, seen));
   }
   if (cause === "failed") task = useTry(board, { ...task, lastFailure: reason }, "runs", reason);
   if (cause === "checkpoint") task = useTry(board, { ...task, checkpoint: reason }, "checkpoints", reason);
-  if (cause === "blocked") task = block(task, reason, task.state);
+  if (cause === "blocked") task = block(task, reason, task.state, need);
   return {
     summary: `${task.state === "blocked" ? "block" : "release"} ${task.is.id} (${cause}): ${reason}`,
     tasks: [task],

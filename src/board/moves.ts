@@ -1,10 +1,24 @@
-import type { CheckResult, Entry, Mind, Point, RoleName, Saved, Subject, Terms, Verdict } from "./types.ts";
+import type {
+  CheckResult,
+  Duty,
+  Entry,
+  Environment,
+  Kind,
+  Mind,
+  Need,
+  Point,
+  Saved,
+  Subject,
+  Terms,
+  Verdict,
+} from "./types.ts";
 
 export interface Agent {
   name: string;
-  role: RoleName;
-  /** What it is configured to be. A verifier has none. */
-  mind?: Mind;
+  role: string;
+  takes: Duty;
+  /** What it is configured to be, in order of preference. A verifier has none, and an `auto` reviewer one a family. */
+  minds: Mind[];
   /** A `command` agent is taken at its config's word. For the others, the gateway's record decides. */
   declared?: boolean;
 }
@@ -16,6 +30,11 @@ export interface NewTask {
   text: string;
   depends: number[];
   checks: string[];
+  /** By default, a build. */
+  kind?: Kind;
+  after?: string[];
+  scope?: string[];
+  role?: string;
   branch?: string;
 }
 
@@ -30,7 +49,14 @@ export type Change = Saved & { files: string[]; message: string };
 export type UserMove =
   | { type: "open"; project: string; base: string }
   | { type: "add"; project: string; tasks: NewTask[] }
-  | { type: "retry" | "drop" | "go" | "accept"; task: number }
+  | { type: "ask"; project: string; text: string }
+  /** An environment that came of a design. */
+  | { type: "suggest"; project: string; environment: Environment }
+  /** The user's files now hold the environment that this task proposed. `blank`: the base has no code yet. */
+  | { type: "furnish"; task: number; blank: boolean }
+  | { type: "retry" | "drop" | "accept"; task: number }
+  | { type: "go"; tasks: number[] }
+  | { type: "reply"; task: number; text: string }
   | { type: "reopen"; task: number; request: string }
   | { type: "edit"; task: number; to: NewTask; started?: boolean }
   /** The user's own work on a task. `replaces` is the commit that the task must be at. */
@@ -42,7 +68,10 @@ export type UserMove =
 
 export type ControllerMove =
   | { type: "terms"; project: string; terms: Terms }
-  | { type: "brief"; project: string; brief: string }
+  | { type: "brief"; project: string; brief: string; approve?: boolean }
+  /** Plans that are under way are to file drafts. */
+  | { type: "gate"; project: string }
+  | { type: "chore"; project: string }
   | { type: "propose"; project: string; onto: string; entries: Entry[] }
   | { type: "carry"; task: number; onto: string; from: string; point: Point }
   | { type: "conflict"; task: number; onto: string; from: string; files: string[] }
@@ -56,16 +85,26 @@ export interface Held {
   seen: Mind[];
 }
 
+/** A result with no change in it, as JSON, and what the host has found wrong with it. */
+export interface Screened {
+  result: string;
+  problems: string[];
+}
+
 export type Ending =
-  | { type: "plan"; tasks: PlannedTask[] }
+  | ({ type: "plan"; tasks: PlannedTask[]; environment?: Environment; summary: string } & Screened)
+  | ({ type: "answer"; text: string } & Screened)
+  /** The user's words go to an analyst, or with `draft` become a task. */
+  | ({ type: "route"; text: string; draft?: Omit<NewTask, "text"> & { acceptance: string[] } } & Screened)
   | { type: "handoff"; point: Point; files: string[]; summary: string; message: string }
-  | { type: "evidence"; commit: string; setup?: CheckResult; results: CheckResult[] }
+  | { type: "evidence"; commit: string; setup?: CheckResult; results: CheckResult[]; passedBefore?: string[] }
   | ({ type: "verdict" } & Pick<Verdict, "commit" | "verdict" | "findings">)
   | {
       type: "release";
       /** `stopped` is nobody's fault and uses up no try. */
       cause: "stopped" | "failed" | "checkpoint" | "blocked";
       reason: string;
+      need?: Need;
       saved?: Omit<Saved, "start">;
     };
 

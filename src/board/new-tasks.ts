@@ -1,12 +1,18 @@
 import { oneLine } from "../text.ts";
 import { refuseUnless, tasksIn, UNFINISHED } from "./board.ts";
-import type { NewTask, PlannedTask } from "./moves.ts";
-import { type Board, type Definition, NO_TRIES, type Task } from "./types.ts";
-
-const PLAN_LIMIT = 200;
+import type { NewTask } from "./moves.ts";
+import {
+  type Board,
+  type Definition,
+  type Environment,
+  type Kind,
+  NO_TRIES,
+  type Project,
+  type Task,
+} from "./types.ts";
 
 /** Tasks are never removed and ids have no gaps. */
-const nextId = (board: Board) => board.tasks.size + 1;
+export const nextId = (board: Board) => board.tasks.size + 1;
 
 function findCycle(tasks: Definition[]): number[] | undefined {
   const open = new Map(tasks.map((task) => [task.id, task.depends]));
@@ -26,8 +32,8 @@ function findCycle(tasks: Definition[]): number[] | undefined {
 export function define(
   id: number,
   project: string,
-  kind: Definition["kind"],
-  { title, text, depends, checks, branch }: NewTask,
+  kind: Kind,
+  { title, text, depends, checks, after, scope, role, branch }: NewTask,
 ): Definition {
   return {
     id,
@@ -36,49 +42,107 @@ export function define(
     title: oneLine(title),
     depends: [...new Set(depends)],
     checks,
+    ...(after?.length && { after }),
+    ...(scope?.length && { scope }),
+    ...(role && { role }),
     ...(branch && { branch }),
     text,
   };
 }
 
-/** Refuses new or edited tasks unless all of them can be finished. */
-export function requireSound(board: Board, definitions: Definition[]): void {
+/** Why new or edited tasks could not all be finished. */
+export function flawsIn(
+  board: Board,
+  definitions: Definition[],
+  nameOf = ({ id, title }: Definition) => `task ${id} ("${title}")`,
+): string[] {
   const all = new Map(
     [...tasksIn(board, ...UNFINISHED, "done").map((task) => task.is), ...definitions].map((is) => [is.id, is]),
   );
-  const name = (id: number) => `task ${id} ("${all.get(id)?.title}")`;
-  for (const { id, depends, project } of definitions) {
-    for (const other of depends.filter((other) => board.tasks.get(other)?.state !== "landed")) {
-      const problem = `${name(id)} depends on task ${other}, which`;
-      refuseUnless(all.has(other), `${problem} ${board.tasks.has(other) ? "was dropped" : "does not exist"}`);
-      refuseUnless(all.get(other)?.project === project, `${problem} is in another project and has not landed`);
-    }
-  }
-  const cycle = findCycle([...all.values()]);
-  refuseUnless(!cycle, `dependency cycle: ${cycle?.map(name).join(" needs ")}`);
+  const flaws = definitions.flatMap((is) =>
+    is.depends.flatMap((id) => {
+      if (board.tasks.get(id)?.state === "landed" || all.get(id)?.project === is.project) return [];
+      const why = all.has(id)
+        ? "is in another project and has not landed"
+        : board.tasks.has(id)
+          ? "was dropped"
+          : "does not exist";
+      return `${nameOf(is)} depends on task ${id}, which ${why}`;
+    }),
+  );
+  const cycle = findCycle([...all.values()])?.map((id) => nameOf(all.get(id) as Definition));
+  return cycle ? [...flaws, `dependency cycle: ${cycle.join(" needs ")}`] : flaws;
 }
+
+export function requireSound(board: Board, definitions: Definition[]): void {
+  const [flaw = ""] = flawsIn(board, definitions);
+  refuseUnless(!flaw, flaw);
+}
+
+/** A task to put on the board: by default, in todo. */
+export type Wanted = NewTask & { progress?: Partial<Omit<Task, "is">> };
+
+export const defineNew = (board: Board, project: string, wanted: Wanted[]) =>
+  wanted.map((task, at) => define(nextId(board) + at, project, task.kind ?? "build", task));
 
 /** Gives the tasks the next ids. */
-export function createTasks(board: Board, project: string, kind: Definition["kind"], wanted: NewTask[]): Task[] {
-  const definitions = wanted.map((task, at) => define(nextId(board) + at, project, kind, task));
+export function createTasks(board: Board, project: string, wanted: Wanted[]): Task[] {
+  const definitions = defineNew(board, project, wanted);
   requireSound(board, definitions);
-  return definitions.map((is) => ({ is, state: "todo", round: 1, tries: NO_TRIES, writers: [] }));
-}
-
-/** Turns the keys that a plan's tasks know each other by into the ids that they will get. */
-export function resolveKeys(board: Board, planned: PlannedTask[]): NewTask[] {
-  refuseUnless(planned.length <= PLAN_LIMIT, `the plan has ${planned.length} tasks, and the limit is ${PLAN_LIMIT}`);
-  const ids = new Map<string, number>();
-  for (const { key } of planned) {
-    refuseUnless(!ids.has(key), `two tasks have the key "${key}"`);
-    ids.set(key, nextId(board) + ids.size);
-  }
-  return planned.map((task) => ({
-    ...task,
-    depends: task.depends.map((key) => {
-      const id = ids.get(key) ?? board.tasks.get(Number(key.replace(/^#/, "")))?.is.id;
-      refuseUnless(id, `"${task.key}" depends on "${key}", which is no key in the plan and no id on the board`);
-      return id;
-    }),
+  return definitions.map((is, at) => ({
+    is,
+    state: "todo",
+    round: 1,
+    tries: NO_TRIES,
+    writers: [],
+    ...wanted[at]?.progress,
   }));
 }
+
+export const plainTask = (kind: Kind, title: string, text: string): Wanted => ({
+  kind,
+  title,
+  text,
+  depends: [],
+  checks: [],
+});
+
+export function withAcceptance(intent: string, acceptance: string[]): string {
+  const points = acceptance.filter((point) => point.trim()).map((point) => `- ${point}`);
+  return points.length > 0 ? [intent, "", "## Acceptance", "", ...points].join("\n") : intent;
+}
+
+export const superseded = (task: Task): Task => ({
+  ...task,
+  state: "dropped",
+  resume: task.state === "draft" ? "draft" : "todo",
+  blocked: undefined,
+});
+
+/** A line for each thing that approving it would do. */
+export function describeEnvironment({ image, setup, checks, services, hosts }: Environment): string[] {
+  return [
+    ...(image ? [`image: ${image}`] : []),
+    ...(setup ? [`setup: ${setup}`] : []),
+    ...checks.map((command) => `check: ${command}`),
+    ...services.map(({ name, image, port, env }) =>
+      [`service: ${name}, from ${image}, on port ${port}`, ...Object.entries(env).map((pair) => pair.join("="))].join(
+        ", ",
+      ),
+    ),
+    ...hosts.map((host) => `agents may reach: ${host}`),
+  ];
+}
+
+export function proposal(environment: Environment, origin?: number): Wanted {
+  const text = describeEnvironment(environment).map((line) => `- ${line}`);
+  return {
+    ...plainTask("environment", "Approve the environment", text.join("\n")),
+    progress: { state: "draft", environment, origin },
+  };
+}
+
+export const proposalsOf = (board: Board, project: string) =>
+  tasksIn(board, "draft").filter(({ is }) => is.kind === "environment" && is.project === project);
+
+export const olderProposals = (board: Board, { name }: Project) => proposalsOf(board, name).map(superseded);

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { count, fingerprint } from "../text.ts";
 import { isBuilt, projectOf, refuseUnless, taskOf, tasksIn, UNFINISHED } from "./board.ts";
 import type { MoveOf } from "./moves.ts";
-import { createTasks } from "./new-tasks.ts";
+import { createTasks, olderProposals, plainTask, proposal, superseded } from "./new-tasks.ts";
 import { restart, withLanding } from "./queue.ts";
 import type { Board, Changes, Project, Task } from "./types.ts";
 
@@ -15,8 +15,38 @@ export function open(board: Board, { project: name, base }: MoveOf<"open">): Cha
 
 export function add(board: Board, move: MoveOf<"add">): Changes {
   const project = projectOf(board, move.project);
-  const tasks = createTasks(board, project.name, "build", move.tasks);
+  const tasks = createTasks(board, project.name, move.tasks);
   return { summary: `add ${count(tasks.length, "task")}`, tasks, projects: [{ ...project, closed: undefined }] };
+}
+
+export function ask(board: Board, { project, text }: MoveOf<"ask">): Changes {
+  const tasks = createTasks(board, projectOf(board, project).name, [plainTask("ask", text, text)]);
+  return { summary: `ask: ${text}`, tasks };
+}
+
+export function suggest(board: Board, move: MoveOf<"suggest">): Changes {
+  const project = projectOf(board, move.project);
+  const tasks = [...createTasks(board, project.name, [proposal(move.environment)]), ...olderProposals(board, project)];
+  return { summary: `propose an environment for ${project.name}`, tasks };
+}
+
+export function furnish(board: Board, { task: id, blank }: MoveOf<"furnish">): Changes {
+  const task = taskOf(board, id);
+  refuseUnless(task.environment && task.state === "draft", `task ${id} is no environment that waits for approval`);
+  const project = projectOf(board, task.is.project);
+  return {
+    summary: `approve the environment of ${project.name}`,
+    tasks: [{ ...task, state: "done" }],
+    projects: blank ? [{ ...project, binding: task.environment.checks }] : [],
+  };
+}
+
+export const plansUnderWay = (board: Board, project: string) =>
+  tasksIn(board, "todo", "doing", "blocked").filter(({ is }) => is.kind === "plan" && is.project === project);
+
+export function gate(board: Board, { project }: MoveOf<"gate">): Changes {
+  const tasks = plansUnderWay(board, project).map((task) => ({ ...task, approve: true }));
+  return { summary: `hold the plan of ${project} for approval`, tasks };
 }
 
 /** Saving a brief with other spacing is no reason to pay for another plan. */
@@ -24,16 +54,15 @@ export const briefPrint = (text: string) => fingerprint(text.normalize().split(/
 
 export function brief(board: Board, move: MoveOf<"brief">): Changes {
   const project = projectOf(board, move.project);
-  const wanted = { title: `Plan ${project.name}`, text: move.brief, depends: [], checks: [] };
-  const outdated = tasksIn(board, "todo", "blocked").filter(
-    ({ is }) => is.kind === "plan" && is.project === project.name,
-  );
+  const earlier = plansUnderWay(board, project.name);
+  const approve = move.approve || earlier.some((task) => task.approve) || undefined;
+  const wanted = { ...plainTask("plan", `Plan ${project.name}`, move.brief), progress: { approve } };
   return {
     summary: `take the brief of ${project.name}`,
     projects: [{ ...project, planned: briefPrint(move.brief), closed: undefined }],
     tasks: [
-      ...outdated.map((task): Task => ({ ...task, state: "dropped", resume: "todo", blocked: undefined })),
-      ...createTasks(board, project.name, "plan", [wanted]),
+      ...earlier.filter(({ state }) => state !== "doing").map(superseded),
+      ...createTasks(board, project.name, [wanted]),
     ],
   };
 }
@@ -78,20 +107,20 @@ export function rebase(board: Board, { project: name, base, landed, undoneTo }: 
     .filter(({ by }) => by.length > 0);
   return {
     summary: `land ${ids.join(", ")}; ${at}`,
-    tasks: mine
-      .filter(({ is }) => wanted.has(is.id) || is.kind === "plan")
-      .map((task) => ({ ...task, state: "landed" })),
-    ...restart({ ...withLanding(project, ids), cured }, base),
+    tasks: mine.filter(({ is, work }) => wanted.has(is.id) || !work).map((task) => ({ ...task, state: "landed" })),
+    ...restart({ ...withLanding(project, ids), cured, binding: undefined }, base),
   };
 }
 
-/** A project is finished when it has had tasks, and each has landed or been dropped. */
+const isWork = ({ is }: Task) => is.kind === "build" || is.kind === "plan";
+
+/** A project is finished when it has had work, and each has landed or been dropped. */
 export function isFinished(board: Board, { name, closed }: Project): boolean {
   const mine = (task: Task) => task.is.project === name;
   const live = tasksIn(board, ...UNFINISHED, "done").filter(
     (task) => mine(task) && (task.state !== "done" || isBuilt(task)),
   );
-  return !closed && live.length === 0 && [...board.tasks.values()].some(mine);
+  return !closed && live.length === 0 && [...board.tasks.values()].some((task) => mine(task) && isWork(task));
 }
 
 export function archive(board: Board, move: MoveOf<"archive">): Changes {

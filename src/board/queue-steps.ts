@@ -32,8 +32,8 @@ export function inLineFor(board: Board, project: Project, line: Line): Task[] {
 }
 
 function needsNoEntry(board: Board, id: number): boolean {
-  const { state, is } = taskOf(board, id);
-  return state === "landed" || (state === "done" && is.kind !== "build");
+  const { state, work } = taskOf(board, id);
+  return state === "landed" || (state === "done" && !work);
 }
 
 function needsCarrying(board: Board, project: Project, line: Line): Task | undefined {

@@ -1,9 +1,11 @@
 import { growingLine, isBuilt, overlap, projectOf, refuseUnless, taskOf, tasksIn, tipOf, UNFINISHED } from "./board.ts";
 import { examOfCandidate, failures, passes, redIn, reusableEvidence, setupFailure } from "./checks.ts";
+import { unseenAfter } from "./chores.ts";
 import type { MoveOf } from "./moves.ts";
 import { inLineFor, nextStep, type QueueStep } from "./queue-steps.ts";
 import { unmetDependencies } from "./ready.ts";
 import { describeFeedback, sendBack, unseatDependents } from "./returns.ts";
+import { needsApproval } from "./reviews.ts";
 import { concludeTrial } from "./trial.ts";
 import type { Board, Changes, Entry, Evidence, Feedback, Line, Project, Task, Work } from "./types.ts";
 
@@ -42,7 +44,10 @@ export function judgeCandidate(board: Board, project: Project, entries: Entry[],
   const failing = redIn(evidence);
   const [first, ...rest] = entries.map((entry) => taskOf(board, entry.task));
   if (!first) {
-    const red = failing.length > 0 && `known red: ${failing.map((command) => `\`${command}\``).join(", ")}`;
+    const label = failing.some((command) => project.binding?.includes(command))
+      ? "for the scaffold to pass"
+      : "known red";
+    const red = failing.length > 0 && `${label}: ${failing.map((command) => `\`${command}\``).join(", ")}`;
     const found = setupFailure(evidence) ? "setup fails" : red || (evidence.results.length > 0 ? "green" : "unchecked");
     return {
       summary: `check ${project.base}: ${found}`,
@@ -71,7 +76,10 @@ export function judgeCandidate(board: Board, project: Project, entries: Entry[],
     ...(project.cured ?? []).filter(({ command }) => !cures.some((cure) => cure.command === command)),
     ...cures,
   ];
-  const grown = withLine({ ...project, cured }, { ...line, entries: all, evidence, red });
+  const grown = withLine(
+    { ...project, cured, unseen: unseenAfter(project, [first, ...rest]) },
+    { ...line, entries: all, evidence, red },
+  );
   return {
     summary: `merge ${ids.join(", ")}`,
     projects: [{ ...grown, suspects: project.suspects.filter((id) => !ids.includes(id)) }],
@@ -98,7 +106,9 @@ export function propose(board: Board, move: MoveOf<"propose">): Changes {
   refuseUnless(step === (move.entries.length > 0 ? "replay" : "check-base"), "the merge queue has moved on");
   const allowed = new Set(inLineFor(board, project, line).map((task) => task.is.id));
   for (const { task: id, from } of move.entries) {
-    const { is, work, evidence, verdict } = taskOf(board, id);
+    const task = taskOf(board, id);
+    const { is, work, evidence, verdict } = task;
+    refuseUnless(!needsApproval(task), `task ${id} has not been approved by the user`);
     refuseUnless(!is.depends.some((other) => allowed.has(other)) && allowed.delete(id), `task ${id} may not merge yet`);
     refuseUnless(
       work?.commit === from && evidence?.commit === from && verdict?.commit === from && verdict.verdict === "pass",

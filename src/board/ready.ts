@@ -1,15 +1,45 @@
 import { count } from "../text.ts";
-import { holds, overlap, projectNameOf, projectOf, settledLine, taskOf, tasksIn, UNFINISHED } from "./board.ts";
+import {
+  growingLine,
+  holds,
+  makesChange,
+  overlap,
+  projectNameOf,
+  projectOf,
+  settledLine,
+  taskOf,
+  tasksIn,
+  UNFINISHED,
+} from "./board.ts";
 import { describeMinds, independent, setupFailure } from "./checks.ts";
 import type { Agent } from "./moves.ts";
-import { type Board, type RoleName, type State, type Subject, type Task, USER } from "./types.ts";
+import { proposalsOf } from "./new-tasks.ts";
+import { scopesOverlap } from "./paths.ts";
+import { nextReview } from "./reviews.ts";
+import {
+  type Board,
+  type Duty,
+  type Line,
+  type Mind,
+  type Project,
+  type State,
+  type Subject,
+  type Task,
+  type Terms,
+  USER,
+} from "./types.ts";
 
-const FOLDER: Record<RoleName, State> = { planner: "todo", developer: "todo", verifier: "verify", reviewer: "review" };
+const folderOf = (takes: Duty): State => (takes === "verify" || takes === "review" ? takes : "todo");
 
-/** The role that a task in this folder waits for. */
-function roleFor(task: Task): RoleName | undefined {
-  if (task.state === "todo") return task.is.kind === "plan" ? "planner" : "developer";
-  return task.state === "verify" ? "verifier" : task.state === "review" ? "reviewer" : undefined;
+/** What a task in its folder waits for an agent to do. */
+export function dutyFor({ state, is: { kind } }: Task): Duty | undefined {
+  if (state === "verify" || state === "review") return state;
+  return (state === "todo" || state === "doing") && kind !== "environment" ? kind : undefined;
+}
+
+/** The one role that may do that, if not every role of that duty may. */
+export function roleFor(board: Board, task: Task): string | undefined {
+  return task.state === "review" ? nextReview(board, task) : task.state === "verify" ? undefined : task.is.role;
 }
 
 export function awaited(board: Board, { awaits = [], is }: Task): number[] {
@@ -23,46 +53,65 @@ export function unmetDependencies(board: Board, task: Task): number[] {
   return [...new Set([...unmet, ...awaited(board, task)])];
 }
 
-/** Why nobody may claim this task yet. */
-function obstacle(board: Board, task: Task): string | undefined {
-  const role = roleFor(task);
-  const unmet = unmetDependencies(board, task);
-  if (unmet.length > 0) return `${unmet.length > 1 ? "tasks" : "task"} ${unmet.join(", ")}`;
-  if (role === "reviewer") return undefined;
-  const line = settledLine(projectOf(board, task.is.project));
-  if (!line) return "the base to be checked";
-  if (role === "verifier" && !holds(line, task.work?.start)) return "its replay onto integration";
-  if (role !== "developer") return undefined;
-
+/** Why a task that makes a change may not be begun or taken up again yet. */
+function rivalry(board: Board, task: Task, project: Project, line: Line): string | undefined {
   const others = (...states: State[]) =>
-    tasksIn(board, ...states).filter((other) => other !== task && other.is.project === task.is.project);
-  if (task.contested) {
-    const rival = others("doing", "verify", "review", "merge").find(
-      (other) =>
-        other.contested && overlap(other.contested, task.contested) && unmetDependencies(board, other).length === 0,
-    );
-    if (rival) return `task ${rival.is.id}, which is fixing a conflict in the same files`;
-  }
+    tasksIn(board, ...states).filter((other) => other !== task && other.is.project === project.name);
+  const rival = (clashes: (other: Task) => unknown) =>
+    others("doing", "verify", "review", "merge").find(
+      (other) => clashes(other) && (other.state === "doing" || unmetDependencies(board, other).length === 0),
+    )?.is.id;
+  const fixer = task.contested && rival((other) => other.contested && overlap(other.contested, task.contested));
+  if (fixer) return `task ${fixer}, which is fixing a conflict in the same files`;
+  const { scope } = task.is;
+  const neighbour = scope && rival((other) => other.is.scope && scopesOverlap(other.is.scope, scope));
+  if (neighbour) return `task ${neighbour}, whose scope overlaps`;
   // A scaffold task can cure a broken setup. A wrong setup line would fail every task, so only one may find out.
-  const begun = (other: Task) => other.is.kind === "build" && (other.state === "doing" || other.writers.length > 0);
-  if (setupFailure(line.evidence) && !begun(task)) {
-    const first = others(...UNFINISHED).find(begun);
-    if (first) return `task ${first.is.id}: setup fails on integration, so one task runs at a time`;
-  }
-  return undefined;
+  const begun = (other: Task) => makesChange(other.is.kind) && (other.state === "doing" || other.writers.length > 0);
+  const bare = line.red.some((command) => project.binding?.includes(command));
+  const first = (bare || setupFailure(line.evidence)) && !begun(task) && others(...UNFINISHED).find(begun);
+  if (!first) return undefined;
+  return `task ${first.is.id}: ${bare ? "there is no scaffold yet" : "setup fails on integration"}, so one task runs at a time`;
 }
 
-/** Why this agent may not take a task that others might. */
-function mismatch(board: Board, task: Task, { role, mind }: Agent): string | undefined {
-  const family = task.writers.find((writer) => writer.family !== USER.family)?.family;
-  if (role === "developer" && family && !task.writers.some((writer) => writer.family === mind?.family)) {
-    return `a developer of the family that began it (${family})`;
-  }
-  const by = projectOf(board, task.is.project).terms?.independence ?? "family";
-  if (role === "reviewer" && !independent(mind ? [mind] : [], task.writers, by)) {
-    return `a reviewer of another ${by} than ${describeMinds(task.writers)}`;
-  }
-  return undefined;
+/** Why nobody may claim this task yet. */
+export function obstacle(board: Board, task: Task): string | undefined {
+  const [duty, project] = [dutyFor(task), projectOf(board, task.is.project)];
+  const unmet = unmetDependencies(board, task);
+  if (unmet.length > 0) return `${unmet.length > 1 ? "tasks" : "task"} ${unmet.join(", ")}`;
+  if (duty === "review") return undefined;
+  if (duty === "ask" || duty === "analysis") return growingLine(project) ? undefined : "the base to be read";
+  const line = settledLine(project);
+  if (!line) return "the base to be checked";
+  if (duty === "verify") return holds(line, task.work?.start) ? undefined : "its replay onto integration";
+  const [proposed] = duty === "plan" ? [] : proposalsOf(board, project.name);
+  if (proposed) return `you to approve or drop the environment, task ${proposed.is.id}`;
+  if (makesChange(task.is.kind)) return rivalry(board, task, project, line);
+  // Each must see what the other files, or they would file it twice.
+  const filing = tasksIn(board, "doing").find(({ is }) => is.project === project.name && is.kind === task.is.kind);
+  return filing && filing !== task ? `task ${filing.is.id}, which may file the same tasks` : undefined;
+}
+
+const independenceFor = (board: Board, task: Task) => projectOf(board, task.is.project).terms?.independence ?? "family";
+
+const familyThatBegan = (task: Task) => task.writers.find((writer) => writer.family !== USER.family)?.family;
+
+/** The first of an agent's minds that may take this task. A reviewer of another family is always preferred. */
+export function mindFor(board: Board, task: Task, { takes, minds }: Agent): Mind | undefined {
+  const { writers } = task;
+  const judge = (by: Terms["independence"]) => minds.find((mind) => independent([mind], writers, by));
+  if (takes === "review") return judge("family") ?? judge(independenceFor(board, task));
+  return minds.find((mind) => !familyThatBegan(task) || writers.some((writer) => writer.family === mind.family));
+}
+
+/** Why this agent may not take a task that others of its duty might. */
+export function mismatch(board: Board, task: Task, agent: Agent): string | undefined {
+  const role = roleFor(board, task);
+  if (role && role !== agent.role) return `the role ${role}`;
+  if (agent.takes === "verify" || mindFor(board, task, agent)) return undefined;
+  return agent.takes === "review"
+    ? `a ${agent.role} of another ${independenceFor(board, task)} than ${describeMinds(task.writers)}`
+    : `a ${agent.role} of the family that began it (${familyThatBegan(task)})`;
 }
 
 /** For each waiting task, the length of the longest chain of tasks that wait for it. */
@@ -84,7 +133,7 @@ function chainLengths(waiting: Task[]): Map<number, number> {
 }
 
 /** Lower goes first: the project with the fewest agents of this role at work, then the one that has waited longest. */
-function turnsOf(board: Board, role: RoleName): Map<string, number> {
+function turnsOf(board: Board, role: string): Map<string, number> {
   const served = board.served.get(role) ?? [];
   const turns = new Map([...board.projects.keys()].map((name) => [name, served.indexOf(name)]));
   for (const lock of [...board.locks.values()].filter((each) => each.role === role)) {
@@ -96,12 +145,12 @@ function turnsOf(board: Board, role: RoleName): Map<string, number> {
 
 /** What this agent should claim now. Projects take turns. Within one: returned work, then the longest chain of dependents. */
 export function nextFor(board: Board, agent: Agent): { subject: Subject } | { idle: string } {
-  if (agent.role === "verifier") {
+  if (agent.takes === "verify") {
     const project = [...board.projects.values()].find(({ name, candidate }) => candidate && !board.locks.has(name));
     if (project) return { subject: project.name };
   }
-  const waiting = tasksIn(board, FOLDER[agent.role]).filter(
-    (task) => roleFor(task) === agent.role && !board.locks.has(task.is.id),
+  const waiting = tasksIn(board, folderOf(agent.takes)).filter(
+    (task) => dutyFor(task) === agent.takes && !board.locks.has(task.is.id),
   );
   const chains = chainLengths(waiting);
   const returned = (task: Task) => Number(task.round > 1 || task.saved !== undefined);
@@ -115,7 +164,7 @@ export function nextFor(board: Board, agent: Agent): { subject: Subject } | { id
   if (ready) return { subject: ready.is.id };
 
   const [first] = waiting;
-  if (!first) return { idle: `no task for a ${agent.role}` };
+  if (!first) return { idle: `no task for ${/^[aeiou]/.test(agent.role) ? "an" : "a"} ${agent.role}` };
   const more = waiting.length > 1 ? `; ${count(waiting.length - 1, "more task")} waiting` : "";
   return { idle: `task ${first.is.id} waits for ${why(first)}${more}` };
 }

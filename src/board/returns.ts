@@ -1,6 +1,6 @@
 import { count } from "../text.ts";
 import { projectOf, tasksIn } from "./board.ts";
-import { type Board, type Feedback, NO_TRIES, type State, type Task, type Tries } from "./types.ts";
+import { type Board, type Feedback, type Need, NO_TRIES, type State, type Task, type Tries } from "./types.ts";
 
 const BOUNDS = {
   runs: { limit: 3, noun: "failed run" },
@@ -8,10 +8,16 @@ const BOUNDS = {
   checks: { limit: 3, noun: "failed round" },
   reviews: { limit: undefined, noun: "review" },
   conflicts: { limit: 5, noun: "merge conflict" },
+  rejections: { limit: 2, noun: "faulty result" },
 };
 
-export function block(task: Task, reason: string, resume: State = "todo"): Task {
-  return { ...task, state: "blocked", blocked: { reason, resume } };
+export function block(task: Task, reason: string, resume: State = "todo", need?: Need): Task {
+  return { ...task, state: "blocked", blocked: { reason, resume, need } };
+}
+
+/** A run came to its end, so the failed and unfinished ones before it no longer count. */
+export function ranWell(task: Task): Task {
+  return { ...task, tries: { ...task.tries, runs: 0 }, lastFailure: undefined, checkpoint: undefined };
 }
 
 /** Counts a try, and hands the task to the user when that was the last (invariant 8). */

@@ -1,24 +1,26 @@
 import { refuseUnless } from "./board.ts";
+import { chore } from "./chores.ts";
 import * as claims from "./claims.ts";
+import * as filing from "./filing.ts";
 import type { Actor, Agent, Held, Move, MoveOf } from "./moves.ts";
 import * as projects from "./projects.ts";
 import * as queue from "./queue.ts";
 import * as thoughts from "./second-thoughts.ts";
 import { trial } from "./trial.ts";
-import type { Board, Changes, Lock, RoleName } from "./types.ts";
+import { type Board, type Changes, Duty, type Lock } from "./types.ts";
 
 /** The lock that a move ends, if the actor still holds it (invariant 1). */
 function heldLock(board: Board, actor: Actor, move: Held): Lock {
   const lock = board.locks.get(move.subject);
-  const holder = typeof actor === "string" || (lock?.agent === actor.name && lock.role === actor.role);
+  const holder = typeof actor === "string" || (lock?.agent === actor.name && lock.takes === actor.takes);
   refuseUnless(lock?.claim === move.claim && holder, "that claim is no longer held");
   return lock;
 }
 
-type Who = RoleName | "user" | "controller";
+type Who = Duty | "user" | "controller";
 type Rule<M> = [who: Who[], rule: (board: Board, move: M, actor: Actor) => Changes];
 
-const AGENTS: Who[] = ["planner", "developer", "verifier", "reviewer"];
+const AGENTS: Who[] = Duty.options;
 
 /** A move that ends a claim, and so frees its lock. */
 function ending<M extends Held>(who: Who[], rule: (board: Board, lock: Lock, move: M) => Changes): Rule<M> {
@@ -33,6 +35,10 @@ const RULES: { [Type in Move["type"]]: Rule<MoveOf<Type>> } = {
   open: [["user", "controller"], projects.open],
   rebase: [["user", "controller"], projects.rebase],
   add: [["user"], projects.add],
+  ask: [["user"], projects.ask],
+  suggest: [["user"], projects.suggest],
+  furnish: [["user"], projects.furnish],
+  reply: [["user"], thoughts.reply],
   archive: [["user"], projects.archive],
   trial: [["user"], trial],
   retry: [["user"], thoughts.retry],
@@ -44,6 +50,8 @@ const RULES: { [Type in Move["type"]]: Rule<MoveOf<Type>> } = {
   submit: [["user"], thoughts.submit],
   terms: [["controller"], projects.terms],
   brief: [["controller"], projects.brief],
+  gate: [["controller"], projects.gate],
+  chore: [["controller"], chore],
   propose: [["controller"], queue.propose],
   carry: [["controller"], queue.carry],
   conflict: [["controller"], queue.conflict],
@@ -51,17 +59,22 @@ const RULES: { [Type in Move["type"]]: Rule<MoveOf<Type>> } = {
   adopt: [["controller"], queue.adopt],
   try: [["controller"], queue.tryOut],
   claim: [AGENTS, (board, move, actor) => claims.claim(board, actor as Agent, move)],
-  plan: ending(["planner"], claims.plan),
-  handoff: ending(["developer"], claims.handoff),
-  evidence: ending(["verifier"], claims.evidence),
-  verdict: ending(["reviewer"], claims.verdict),
+  plan: ending(["plan", "qa"], filing.plan),
+  answer: ending(["ask", "analysis"], filing.answer),
+  route: ending(["ask"], filing.route),
+  handoff: ending(["build", "docs"], claims.handoff),
+  evidence: ending(["verify"], claims.evidence),
+  verdict: ending(["review"], claims.verdict),
   release: ending([...AGENTS, "controller"], claims.release),
 };
 
 /** The board's rules: what a move changes. Changes nothing itself, and throws a `Refusal` if the move is not allowed. */
 export function decide(board: Board, actor: Actor, move: Move): Changes {
-  const who = typeof actor === "string" ? actor : actor.role;
+  const who = typeof actor === "string" ? actor : actor.takes;
   const [allowed, rule] = RULES[move.type] as Rule<Move>;
-  refuseUnless(allowed.includes(who), `a ${who} may not make the move "${move.type}"`);
+  refuseUnless(
+    allowed.includes(who),
+    `a ${typeof actor === "string" ? actor : actor.role} may not make the move "${move.type}"`,
+  );
   return rule(board, move, actor);
 }

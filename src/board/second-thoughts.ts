@@ -1,11 +1,13 @@
-import { isBuilt, projectOf, refuseUnless, taskOf } from "./board.ts";
+import { isBuilt, makesChange, projectOf, refuseUnless, taskOf } from "./board.ts";
 import { examOfTask, failures, keptFiles } from "./checks.ts";
 import { withWork, withWriters } from "./claims.ts";
 import type { MoveOf } from "./moves.ts";
 import { define, requireSound } from "./new-tasks.ts";
+import { guardedIn } from "./paths.ts";
 import { restart } from "./queue.ts";
 import { sendBack, unseatDependents } from "./returns.ts";
-import { type Board, type Changes, NO_TRIES, type Task, USER } from "./types.ts";
+import { toMerge } from "./reviews.ts";
+import { type Board, type Changes, NO_TRIES, type State, type Task, USER } from "./types.ts";
 
 // The user's moves on a single task.
 
@@ -20,7 +22,10 @@ function openTask(board: Board, id: number): Task {
 
 function buildTask(board: Board, id: number): Task {
   const task = openTask(board, id);
-  refuseUnless(task.is.kind === "build", `task ${id} is a plan. To change that, edit the brief`);
+  refuseUnless(
+    makesChange(task.is.kind),
+    `task ${id} is of the kind ${task.is.kind}, and has no change${task.is.kind === "plan" ? ". To change a plan, edit the brief" : ""}`,
+  );
   return task;
 }
 
@@ -49,12 +54,16 @@ function returnToDeveloper(board: Board, task: Task, why: string): Task {
     ...sendBack(board, task, { cause: "user", notes: [why], failed: [] }),
     evidence: undefined,
     verdict: undefined,
+    passes: undefined,
   };
 }
 
 /** A landed task merges again, which finds out whether the base still has its change. */
 function bringBack(board: Board, task: Task, summary: string): Changes {
-  refuseUnless(task.is.kind === "build" || task.state === "dropped", `task ${task.is.id} is a finished plan`);
+  refuseUnless(
+    task.work || task.state === "dropped",
+    `task ${task.is.id} is finished, and has no change to bring back`,
+  );
   requireSound(board, [task.is]);
   const state = task.resume ?? (task.verdict?.verdict === "pass" ? "merge" : "verify");
   const unseated = unseatDependents(board, [task.is.id]);
@@ -65,7 +74,7 @@ function bringBack(board: Board, task: Task, summary: string): Changes {
   const back = { ...task, state, resume: undefined, tries: NO_TRIES, archived: undefined };
   return {
     summary,
-    tasks: [back, ...unseated],
+    tasks: [state === "merge" ? toMerge(back) : back, ...unseated],
     ...restart({ ...projectOf(board, task.is.project), closed: undefined }),
   };
 }
@@ -74,15 +83,37 @@ export function retry(board: Board, { task: id }: MoveOf<"retry">): Changes {
   const task = taskOf(board, id);
   if (task.state === "dropped" || task.state === "landed") return bringBack(board, task, `bring back ${id}`);
   refuseUnless(task.blocked, `task ${id} is not blocked: it is in ${task.state}`);
-  return {
-    summary: `retry ${id}`,
-    tasks: [{ ...task, state: task.blocked.resume, blocked: undefined, tries: NO_TRIES }],
-  };
+  refuseUnless(
+    task.blocked.need !== "approval",
+    `task ${id} waits for your approval, which is: fleet task accept ${id}`,
+  );
+  return { summary: `retry ${id}`, tasks: [resumed(task, task.blocked.resume)] };
+}
+
+const resumed = (task: Task, state: State): Task => ({ ...task, state, blocked: undefined, tries: NO_TRIES });
+
+export function reply(board: Board, { task: id, text }: MoveOf<"reply">): Changes {
+  const before = openTask(board, id);
+  const { blocked, state, replies = [] } = before;
+  const instead =
+    state === "draft"
+      ? `Start it with \`fleet go ${id}\`, or change it with: fleet task edit ${id}`
+      : makesChange(before.is.kind)
+        ? `To send it back, run: fleet task reopen ${id} "..."`
+        : 'To ask something new, run: fleet ask "..."';
+  refuseUnless(blocked, `task ${id} is in ${state}, and waits for no reply. ${instead}`);
+  const task = resumed({ ...before, replies: [...replies, { to: blocked.reason, text }] }, blocked.resume);
+  const back =
+    blocked.need === "approval" ? returnToDeveloper(board, task, "the user replied, and did not approve") : task;
+  return { summary: `reply to ${id}: ${text}`, tasks: [back] };
 }
 
 export function drop(board: Board, { task: id }: MoveOf<"drop">): Changes {
   const task = openTask(board, id);
-  refuseUnless(task.state !== "done" || isBuilt(task), `task ${id} is a finished plan. Drop the tasks that it made`);
+  refuseUnless(
+    task.state !== "done" || isBuilt(task),
+    `task ${id} is finished, and has no change to drop${task.filed?.length ? `. The tasks that it filed are ${task.filed.join(", ")}` : ""}`,
+  );
   const resume =
     task.blocked?.resume ?? (task.state === "done" ? "merge" : task.state === "doing" ? "todo" : task.state);
   return withdraw(board, `drop ${id}`, task, { ...task, state: "dropped", resume });
@@ -104,7 +135,7 @@ export function reopen(board: Board, { task: id, request }: MoveOf<"reopen">): C
 export function edit(board: Board, { task: id, to, started }: MoveOf<"edit">): Changes {
   const task = buildTask(board, id);
   requireNotBuilding(task);
-  const edited = { ...task, is: define(id, task.is.project, task.is.kind, to) };
+  const edited = { ...task, passedBefore: undefined, is: define(id, task.is.project, to.kind ?? task.is.kind, to) };
   requireSound(board, [edited.is]);
   if (!started && !task.work && !task.saved && task.state !== "blocked")
     return { summary: `edit ${id}`, tasks: [edited] };
@@ -114,13 +145,18 @@ export function edit(board: Board, { task: id, to, started }: MoveOf<"edit">): C
   });
 }
 
-export function go(board: Board, { task: id }: MoveOf<"go">): Changes {
-  const task = taskOf(board, id);
-  refuseUnless(task.state === "draft", `task ${id} is not a draft: it is in ${task.state}`);
-  return { summary: `go ${id}`, tasks: [{ ...task, state: "todo" }] };
+/** One move for all, so that the first ready task is chosen with the whole plan in view. */
+export function go(board: Board, { tasks: ids }: MoveOf<"go">): Changes {
+  const tasks = ids.map((id): Task => {
+    const task = taskOf(board, id);
+    refuseUnless(task.state === "draft", `task ${id} is not a draft: it is in ${task.state}`);
+    refuseUnless(!task.environment, `task ${id} is an environment, which must be applied`);
+    return { ...task, state: "todo" };
+  });
+  return { summary: `go ${ids.join(", ")}`, tasks };
 }
 
-/** The user's pass stands in for a reviewer's, and never for the checks. */
+/** The user's pass stands in for every reviewer's and approves any guarded files. It never stands in for the checks. */
 export function accept(board: Board, { task: id }: MoveOf<"accept">): Changes {
   const task = buildTask(board, id);
   const { work, evidence } = task;
@@ -131,14 +167,21 @@ export function accept(board: Board, { task: id }: MoveOf<"accept">): Changes {
   const [failed] = failures(evidence, examOfTask(board, projectOf(board, task.is.project), task).excused);
   refuseUnless(!failed, `task ${id} fails \`${failed?.command}\`, and a pass is no stand-in for a check`);
   const verdict = { commit: work.commit, verdict: "pass" as const, findings: [], by: "user", minds: [USER] };
-  return withdraw(board, `accept ${id}`, task, { ...task, state: "merge", verdict, saved: undefined });
+  const passes = [...(task.passes ?? []), ...(task.verdict?.verdict === "pass" ? [task.verdict] : [])];
+  return withdraw(board, `accept ${id}`, task, { ...task, state: "merge", verdict, passes, saved: undefined });
 }
 
 export function submit(board: Board, { task: id, change, replaces }: MoveOf<"submit">): Changes {
   const task = buildTask(board, id);
   requireNotBuilding(task);
   refuseUnless((task.saved ?? task.work)?.commit === replaces, `task ${id} has changed meanwhile`);
-  const work = { ...change, files: keptFiles(change.files), red: [], summary: "The user's own fix." };
+  const work = {
+    ...change,
+    files: keptFiles(change.files),
+    guarded: guardedIn(change.files),
+    red: [],
+    summary: "The user's own fix.",
+  };
   const fixed = withWork(withWriters({ ...task, tries: NO_TRIES, lastFailure: undefined }, [USER]), work);
   return withdraw(board, `submit ${id}`, task, fixed);
 }

@@ -14,8 +14,13 @@ export const STATES = [
 ] as const;
 export type State = (typeof STATES)[number];
 
-export const RoleName = z.enum(["planner", "developer", "verifier", "reviewer"]);
-export type RoleName = z.infer<typeof RoleName>;
+/** `build` and `docs` tasks end in a change, and the others in tasks or an answer. The user does an `environment` task. */
+export const KINDS = ["build", "docs", "plan", "qa", "ask", "analysis", "environment"] as const;
+export type Kind = (typeof KINDS)[number];
+
+/** What a role takes from the board: the tasks of one kind, or a step that every change goes through. */
+export const Duty = z.enum(["plan", "build", "verify", "review", "qa", "docs", "ask", "analysis"]);
+export type Duty = z.infer<typeof Duty>;
 
 const Point = z.object({ commit: z.string(), tree: z.string() });
 export type Point = z.infer<typeof Point>;
@@ -44,6 +49,8 @@ const Verdict = z.object({
   verdict: z.enum(["pass", "changes", "escalate"]),
   findings: z.array(z.string()),
   by: z.string(),
+  /** The user has none. */
+  role: z.string().optional(),
   minds: z.array(Mind),
 });
 export type Verdict = z.infer<typeof Verdict>;
@@ -60,6 +67,8 @@ const Work = Saved.extend({
   original: z.string().optional(),
   /** The files that it touches. Left out when there are too many to keep, which counts as all. */
   files: z.array(z.string()).optional(),
+  /** Those of its files that only the user can let through. */
+  guarded: z.array(z.string()).optional(),
   /** The project checks that were known red on `start`. */
   red: z.array(z.string()),
 });
@@ -79,18 +88,41 @@ const Tries = z.object({
   checks: z.number(),
   reviews: z.number(),
   conflicts: z.number(),
+  rejections: z.number().default(0),
 });
 export type Tries = z.infer<typeof Tries>;
-export const NO_TRIES: Tries = { runs: 0, checkpoints: 0, checks: 0, reviews: 0, conflicts: 0 };
+export const NO_TRIES: Tries = { runs: 0, checkpoints: 0, checks: 0, reviews: 0, conflicts: 0, rejections: 0 };
+
+/** Why a blocked task needs the user, when it is not a bound that was reached. */
+const Need = z.enum(["question", "check", "escalation", "approval", "relapse"]);
+export type Need = z.infer<typeof Need>;
+
+/** What a project is built and checked in, as a planner or a design proposes it. What is left out stays as it is. */
+export const Environment = z.object({
+  image: z.string().optional(),
+  setup: z.string().optional(),
+  checks: z.array(z.string()),
+  services: z.array(
+    z.object({ name: z.string(), image: z.string(), port: z.number(), env: z.record(z.string(), z.string()) }),
+  ),
+  hosts: z.array(z.string()),
+});
+export type Environment = z.infer<typeof Environment>;
 
 /** What a task asks for. No agent's move changes it. */
 export const Definition = z.object({
   id: z.number(),
   project: z.string(),
-  kind: z.enum(["build", "plan"]),
+  kind: z.enum(KINDS),
   title: z.string(),
   depends: z.array(z.number()),
   checks: z.array(z.string()),
+  /** Commands that should pass once it has landed. */
+  after: z.array(z.string()).optional(),
+  /** The paths that it means to change. */
+  scope: z.array(z.string()).optional(),
+  /** The one role that may take it. */
+  role: z.string().optional(),
   /** The name of its branch in the user's repository, for `fleet close --branches`. */
   branch: z.string().optional(),
   /** Markdown: the intent, and any acceptance list. */
@@ -106,14 +138,34 @@ export const Progress = z.object({
   saved: Saved.optional(),
   checkpoint: z.string().optional(),
   evidence: Evidence.optional(),
+  /** Its own checks that passed without its change, and so prove nothing. Missing until they have been tried there. */
+  passedBefore: z.array(z.string()).optional(),
+  /** A pass here is the last that it needed. */
   verdict: Verdict.optional(),
+  /** The passes that the same commit had before that verdict. */
+  passes: z.array(Verdict).optional(),
   feedback: Feedback.optional(),
   /** What the user asked for when they reopened it. These are orders, as the intent is. */
   requests: z.array(z.string()).optional(),
+  /** The user's answers, each to the reason for which it was blocked. */
+  replies: z.array(z.object({ to: z.string(), text: z.string() })).optional(),
   lastFailure: z.string().optional(),
+  /** A result that was sent back, as JSON, and why. */
+  rejected: z.object({ result: z.string(), problems: z.array(z.string()) }).optional(),
+  /** The task that filed it, and the tasks that it filed. */
+  origin: z.number().optional(),
+  filed: z.array(z.number()).optional(),
+  /** How many rounds of QA lie between it and a task that the user or the planner wrote. */
+  generation: z.number().optional(),
+  /** For QA and docs: the tasks whose merge is the occasion. */
+  about: z.array(z.number()).optional(),
+  answer: z.string().optional(),
+  /** For a plan: its tasks are to be drafts. */
+  approve: z.boolean().optional(),
+  environment: Environment.optional(),
   /** The files of a conflict that it is fixing, until it merges. */
   contested: z.array(z.string()).optional(),
-  blocked: z.object({ reason: z.string(), resume: z.enum(STATES) }).optional(),
+  blocked: z.object({ reason: z.string(), resume: z.enum(STATES), need: Need.optional() }).optional(),
   /** Where a dropped task goes if it is brought back. */
   resume: z.enum(STATES).optional(),
   /** It has been on integration and is to come back, so tasks that were built on top of it may need it. */
@@ -142,6 +194,8 @@ const Terms = z.object({
   rig: z.string(),
   independence: z.enum(["family", "model"]),
   rounds: z.number(),
+  /** The team, in order. A change needs a pass from each that reviews, if it touches that role's `when` or there is none. */
+  roles: z.array(z.object({ name: z.string(), takes: Duty, when: z.array(z.string()) })).default([]),
 });
 export type Terms = z.infer<typeof Terms>;
 
@@ -183,6 +237,10 @@ export const Project = z.object({
   closed: z.boolean().optional(),
   /** Checks that are red on the base and have passed with the tasks `by`. They bind wherever all of those are. */
   cured: z.array(z.object({ command: z.string(), by: z.array(z.number()) })).optional(),
+  /** Checks that the user approved for a repository with no code yet. Until a task lands, they are never known red. */
+  binding: z.array(z.string()).optional(),
+  /** For each role that takes QA or docs: the tasks that have merged since its last. */
+  unseen: z.record(z.string(), z.array(z.number())).optional(),
   /** The rest of a batch that failed, which is being split. */
   suspects: z.array(z.number()),
   /** The failure of setup that halted the rebuild. */
@@ -198,9 +256,12 @@ export const Lock = z.object({
   /** Names this one claim. A later claim of the same subject has another. */
   claim: z.string(),
   agent: z.string(),
-  role: RoleName,
-  /** Set for a `command` agent, whose configured family stands in for the models that the gateway saw. */
-  declared: Mind.optional(),
+  role: z.string(),
+  takes: Duty,
+  /** Which of the agent's minds is to do the run. */
+  mind: Mind.optional(),
+  /** Set for a `command` agent, whose configured mind stands in for the models that the gateway saw. */
+  declared: z.boolean().optional(),
   /** The tip of integration at the claim, and the checks that were known red there. */
   start: Point,
   red: z.array(z.string()),
@@ -217,7 +278,7 @@ export interface Board {
   /** Task ids by folder, so that finished tasks cost a claim nothing. */
   folders: Record<State, Set<number>>;
   /** For each role, the projects that it has claimed from, the latest last. Not stored: it only breaks ties. */
-  served: Map<RoleName, string[]>;
+  served: Map<string, string[]>;
 }
 
 /** What one move does to the board. */

@@ -4,7 +4,7 @@ import type { Entry, Line } from "../board/types.ts";
 import { readBrief } from "../config/briefs.ts";
 import { readConfig } from "../config/config.ts";
 import { findBase } from "../controller/base.ts";
-import { launch } from "../controller/launch.ts";
+import { launchOrJoin } from "../controller/launch.ts";
 import { meets, writtenTerms } from "../controller/projects.ts";
 import { ask } from "../controller/socket.ts";
 import { submit } from "../controller/writer.ts";
@@ -32,7 +32,7 @@ export async function staleness({ place, board, project: name }: Context): Promi
 /** Has the controller check what waits for that. If none runs, starts one with verifiers alone. */
 async function verify({ place, project }: Context): Promise<Context> {
   const projects = [project];
-  if (await launch({ place, project, mode: "verifiers", runtime: readSite(place)?.runtime ?? "docker" }, say)) {
+  if (await launchOrJoin({ place, project, mode: "verifiers", runtime: readSite(place)?.runtime ?? "docker" }, say)) {
     if (!(await untilDone(place, ask(place, "wait", { projects, thenStop: true }, say))))
       throw new FleetError("cancelled. Nothing has landed.");
   } else {

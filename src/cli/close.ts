@@ -111,6 +111,8 @@ async function landTasks(before: Context, line: Line, ids: Set<number>, options:
     throw new FleetError("cannot close: a task has changed meanwhile\nNothing has landed. Run it again: fleet close");
   }
   sayLanded(landing, await land(place, landing));
+  const after = tasks.flatMap(({ is }) => (is.after ?? []).map((command) => [`task ${is.id}`, command]));
+  if (after.length > 0) say(`After-merge checks, which fleet has not run:\n${table(after, "  ")}`);
   const moved = await baseMove(place, board, projectOf(board, name));
   if (moved) await submit(place, moved);
 }

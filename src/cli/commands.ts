@@ -1,95 +1,11 @@
 import type { Argv } from "yargs";
-import type { ProjectOption } from "./context.ts";
+import { anyId, exitWith, id, json } from "./command-parts.ts";
+import { taskCommands } from "./task-commands.ts";
 
-// Each command's code is loaded only when it runs. One that gives a number gives the exit code.
+// Each command's code is loaded only when it runs.
 
-const json = { type: "boolean", describe: "Print JSON" } as const;
-const anyId = { type: "string", describe: "A task's id" } as const;
-const id = { ...anyId, demandOption: true } as const;
-const ids = { ...id, array: true } as const;
-
-async function exitWith(command: Promise<unknown>): Promise<void> {
-  const code = await command;
-  if (typeof code === "number") process.exitCode = code;
-}
-
-function taskCommands(cli: Argv<ProjectOption>): Argv {
-  return cli
-    .command(
-      "add [files..]",
-      "Add tasks from Markdown files, or from -m",
-      (command) =>
-        command
-          .positional("files", { type: "string", array: true })
-          .option("message", {
-            alias: "m",
-            type: "string",
-            nargs: 1,
-            coerce: (texts: string | string[]) => [texts].flat(),
-            describe: "A task's text",
-          })
-          .example('$0 task add -m "Fix the login redirect"', "")
-          .example("$0 task add tasks/*.md", "Ids follow the order given"),
-      async (options) => (await import("./task-add.ts")).addTasks(options),
-    )
-    .command(
-      "list",
-      "List the current project's tasks",
-      (command) => command.options({ json }),
-      async (options) => (await import("./task-list.ts")).listTasks(options),
-    )
-    .command(
-      "show <id>",
-      "Show a task's intent, evidence, review and history",
-      (command) => command.positional("id", id).options({ json }),
-      async (options) => (await import("./task-show.ts")).showTask(options),
-    )
-    .command(
-      "retry <ids..>",
-      "Resume blocked tasks, or bring dropped or landed ones back",
-      (command) => command.positional("ids", ids),
-      async (options) => (await import("./task-steer.ts")).steerTasks("retry", options),
-    )
-    .command(
-      "drop <ids..>",
-      "Give tasks up",
-      (command) => command.positional("ids", ids),
-      async (options) => (await import("./task-steer.ts")).dropTasks(options),
-    )
-    .command(
-      "reopen <id> <feedback..>",
-      "Send a task back to a developer",
-      (command) =>
-        command
-          .positional("id", id)
-          .positional("feedback", { type: "string", array: true, demandOption: true })
-          .example('$0 task reopen 3 "Use the existing logger"', ""),
-      async (options) => (await import("./task-steer.ts")).reopenTask(options),
-    )
-    .command(
-      "edit <id>",
-      "Edit a task in $EDITOR",
-      (command) => command.positional("id", id),
-      async (options) => (await import("./task-edit.ts")).editTask(options),
-    )
-    .command(
-      "accept <ids..>",
-      "Give verified tasks your own pass",
-      (command) => command.positional("ids", ids),
-      async (options) => (await import("./task-steer.ts")).steerTasks("accept", options),
-    )
-    .command(
-      "submit <id>",
-      "Send your own fix, from `fleet checkout ID`, through verify and review",
-      (command) =>
-        command
-          .positional("id", id)
-          .option("message", { alias: "m", type: "string", describe: "A new commit message for the task" })
-          .option("force", { type: "boolean", describe: "Replace work done since the checkout" }),
-      async (options) => (await import("./task-submit.ts")).submitTask(options),
-    )
-    .demandCommand(1, "name a task command: add, list, show, retry, drop, reopen, edit, accept or submit");
-}
+const counts = { type: "string", array: true, describe: "ROLE=N: how many agents a role has" } as const;
+const words = { type: "string", array: true, demandOption: true } as const;
 
 export function commands(cli: Argv): Argv {
   return cli
@@ -105,10 +21,19 @@ export function commands(cli: Argv): Argv {
       async (options) => (await import("./new.ts")).newProject(options),
     )
     .command(
-      "start",
+      "design",
+      "Write the brief in a conversation with an agent that reads the repository",
+      (command) => command.option("agent", { choices: ["claude", "codex"] as const, describe: "Which CLI to talk to" }),
+      async (options) => (await import("./design.ts")).design(options),
+    )
+    .command(
+      "start [counts..]",
       "Build the image and start the agents",
       (command) =>
         command
+          .positional("counts", counts)
+          .example("$0 start developer=4 security=1", "")
+          .option("approve-plan", { type: "boolean", describe: "File the planner's tasks as drafts" })
           .option("until-idle", { type: "boolean", describe: "Stay until nothing can move, then stop them" })
           .option("runtime", { type: "string", default: "docker", describe: "docker, or local (no isolation)" }),
       async (options) => exitWith((await import("./start.ts")).start(options)),
@@ -131,10 +56,55 @@ export function commands(cli: Argv): Argv {
     )
     .command("task", "Add, look at and steer tasks", taskCommands)
     .command(
-      "go <ids..>",
-      "Start drafts",
-      (command) => command.positional("ids", ids),
-      async (options) => (await import("./task-steer.ts")).steerTasks("go", options),
+      "ask <words..>",
+      "Put a question or a request to the chief of staff",
+      (command) =>
+        command
+          .positional("words", words)
+          .option("runtime", { type: "string", describe: "With no fleet running: docker, or local" })
+          .example('$0 ask "Where is the session timeout set?"', "")
+          .example('$0 ask "Let users export their orders as CSV"', "Drafts a task"),
+      async (options) => exitWith((await import("./ask.ts")).askChief(options)),
+    )
+    .command(
+      "go [ids..]",
+      "Start drafts, or approve a proposed environment",
+      (command) =>
+        command
+          .positional("ids", { ...anyId, array: true })
+          .option("all", { type: "boolean", describe: "Every draft of the project, but for an environment" }),
+      async (options) => (await import("./go.ts")).go(options),
+    )
+    .command(
+      "inbox",
+      "List what needs you, with the commands that resolve it",
+      (command) => command.options({ json }),
+      async (options) => (await import("./inbox.ts")).inbox(options),
+    )
+    .command(
+      "reply <id> <words..>",
+      "Answer a blocked task, and resume it",
+      (command) =>
+        command.positional("id", id).positional("words", words).example('$0 reply 3 "Use UTC throughout"', ""),
+      async (options) => exitWith((await import("./task-steer.ts")).reply(options)),
+    )
+    .command(
+      "roles",
+      "List the roles, or copy one to edit",
+      (command) =>
+        command.options({ json }).command(
+          "eject <name>",
+          "Copy a built-in role to .fleet/roles/",
+          (eject) => eject.positional("name", { type: "string", demandOption: true }),
+          async (options) => (await import("./roles.ts")).ejectRole(options),
+        ),
+      async (options) => (await import("./roles.ts")).listRoles(options),
+    )
+    .command(
+      "scale <counts..>",
+      "Change how many agents a role has. Those that go finish their run first",
+      (command) => command.positional("counts", { ...counts, demandOption: true }).example("$0 scale developer=1", ""),
+      async (options) => (await import("./scale.ts")).scale(options),
     )
     .command(
       "projects",
@@ -170,8 +140,11 @@ export function commands(cli: Argv): Argv {
         command.positional("hosts", { type: "string", array: true, describe: "HOST, HOST:PORT or *.DOMAIN" }),
       async (options) => (await import("./allow.ts")).allow(options),
     )
-    .command("stop", "Save the agents' work and remove their containers", {}, async () =>
-      (await import("./stop.ts")).stop(),
+    .command(
+      "stop [names..]",
+      "Save the agents' work and remove their containers",
+      (command) => command.positional("names", { type: "string", array: true, describe: "Only these agents or roles" }),
+      async (options) => (await import("./stop.ts")).stop(options),
     )
     .command(
       "close",

@@ -8,6 +8,7 @@ import { readOrigin } from "../controller/worktrees.ts";
 import { usageError } from "../errors.ts";
 import { findCheckout } from "../git/checkout.ts";
 import { ownRepo } from "../git/run.ts";
+import { RUNTIMES, type RuntimeName } from "../runtime/site.ts";
 import { slugOf } from "../text.ts";
 
 export interface Context {
@@ -53,4 +54,10 @@ export function findTask(board: Board, typed: string): Task {
 
 export function tasksOf({ board, project }: Context): Task[] {
   return [...board.tasks.values()].filter((task) => task.is.project === project).sort((a, b) => a.is.id - b.is.id);
+}
+
+export function findRuntime(typed: string): RuntimeName {
+  const runtime = RUNTIMES.find((name) => name === typed);
+  if (runtime) return runtime;
+  throw usageError(`this release has no "${typed}" runtime\nRun it in Docker with: fleet start`);
 }

@@ -2,8 +2,9 @@ import { growingLine } from "../board/board.ts";
 import { failures, setupFailure } from "../board/checks.ts";
 import { unmetDependencies } from "../board/ready.ts";
 import { describeFeedback } from "../board/returns.ts";
+import { nextReview } from "../board/reviews.ts";
 import { type Board, type CheckResult, type Project, STATES, type State, type Task } from "../board/types.ts";
-import { indent, lastLines, oneLine } from "../text.ts";
+import { count, indent, lastLines, oneLine } from "../text.ts";
 import { table } from "./output.ts";
 
 // How the board reads to a person. Pure functions.
@@ -26,6 +27,9 @@ export function remarkOn(board: Board, task: Task): string {
     board.tasks.get(id)?.state === "dropped" ? `${id} (dropped)` : id,
   );
   if (unmet.length > 0) return `waits for ${unmet.join(", ")}`;
+  if (task.filed?.length)
+    return `filed ${task.filed.length > 6 ? count(task.filed.length, "task") : task.filed.join(", ")}`;
+  if (task.state === "review" && task.passes) return `waits for ${nextReview(board, task)}`;
   if (task.state !== "todo") return describeEvidence(task);
   return task.lastFailure ?? (task.feedback ? `${round}: ${describeFeedback(task.feedback)}` : "");
 }
@@ -72,7 +76,9 @@ export function projectWarnings(project: Project | undefined): string[] {
     : "one task runs at a time";
   return [
     ...(setup ? [`Setup fails on ${project?.base}, so ${consequence}:\n${indent(describeResult(setup, 10))}`] : []),
-    ...(line?.red ?? []).map((command) => knownRed(command, project?.base)),
+    ...(line?.red ?? [])
+      .filter((command) => !project?.binding?.includes(command))
+      .map((command) => knownRed(command, project?.base)),
   ];
 }
 

@@ -1,27 +1,26 @@
 import { createReadStream, existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { createInterface } from "node:readline";
-import { RoleName } from "../board/types.ts";
 import { activityPath, LogLine, olderActivityPath } from "../controller/activity-log.ts";
 import { Pump } from "../controller/pump.ts";
-import { usageError } from "../errors.ts";
 import { type Context, findTask, loadContext } from "./context.ts";
 import { say } from "./output.ts";
 
 type Filter = (line: LogLine) => boolean;
 
-function filterFor({ board }: Context, source: string | undefined): Filter {
+async function filterFor({ place, board }: Context, source: string | undefined): Promise<Filter> {
   if (!source) return () => true;
   if (/^#?\d+$/.test(source)) {
     const { id } = findTask(board, source).is;
     return (line) => line.tasks.includes(id);
   }
-  if (![...RoleName.options, "controller", "user"].includes(source.replace(/-\d+$/, ""))) {
-    throw usageError(
-      `"${source}" is no agent, role or task id\nTry: fleet logs developer-1, fleet logs reviewer or fleet logs 3`,
-    );
-  }
-  return (line) => line.by === source || line.by.startsWith(`${source}-`);
+  const [, name = "", number] = /^(.*?)(-\d+)?$/s.exec(source) ?? [];
+  const { findRole, readCatalogue } = await import("../roles/catalogue.ts");
+  const { readConfig } = await import("../config/config.ts");
+  const role = ["controller", "user"].includes(name)
+    ? name
+    : findRole(readCatalogue(place, readConfig(place)), name).id;
+  return ({ by }) => (number ? by === role + number : by.replace(/-\d+$/, "") === role);
 }
 
 function parseLine(json: string): LogLine | undefined {
@@ -33,8 +32,8 @@ function parseLine(json: string): LogLine | undefined {
   }
 }
 
-function show({ at, by, text }: LogLine): void {
-  const prefix = `${new Date(at).toTimeString().slice(0, 8)} ${by.padEnd(12)} `;
+function show({ at, by, display, text }: LogLine): void {
+  const prefix = `${new Date(at).toTimeString().slice(0, 8)} ${(display ? `${display} (${by})` : by).padEnd(12)} `;
   say(
     prefix + text.trimEnd().replaceAll("\n", `\n${" ".repeat(prefix.length)}`),
     text.startsWith("IDLE:") ? "dim" : undefined,
@@ -54,7 +53,7 @@ async function showFrom(path: string, start: number, wanted: Filter): Promise<nu
 
 export async function logs({ source, follow }: { source?: string; follow?: boolean }): Promise<void> {
   const context = await loadContext();
-  const matches = filterFor(context, source);
+  const matches = await filterFor(context, source);
   let shown = 0;
   const wanted: Filter = (line) => matches(line) && ++shown > 0;
   const [older, path] = [olderActivityPath(context.place), activityPath(context.place)];

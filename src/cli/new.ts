@@ -10,7 +10,6 @@ import { briefTemplate, configTemplate, dockerfileTemplate } from "../config/tem
 import { FleetError, usageError } from "../errors.ts";
 import { writeWhole } from "../files.ts";
 import { ownRepo } from "../git/run.ts";
-import { defaultClis } from "../roles/team.ts";
 import { slugOf } from "../text.ts";
 import { findPlace } from "./context.ts";
 import { openProject } from "./open-project.ts";
@@ -46,7 +45,7 @@ export async function newProject({ name, yes }: { name?: string; yes?: boolean }
   const base = await openProject(place, await readBoard(ownRepo(place.upstream)), project);
   updateSettings(place, { project });
   const files: [path: string, content: string][] = [
-    [fleetPath(place, "config.yaml"), configTemplate(toolchain, defaultClis(providers))],
+    [fleetPath(place, "config.yaml"), configTemplate(toolchain)],
     [fleetPath(place, "Dockerfile"), dockerfileTemplate(configured ? undefined : toolchain)],
     [fleetPath(place, ".gitignore"), "/tasks/\n"],
     [fleetPath(place, "projects", `${project}.md`), briefTemplate(project, base)],
@@ -60,5 +59,7 @@ export async function newProject({ name, yes }: { name?: string; yes?: boolean }
   const keys = Object.values(providers).map((provider) => provider.variable);
   say(`The current project is ${project}, on the branch ${base}.`, "bold");
   say(table([...(configured ? [] : findings(toolchain, keys)), ...written], "  "));
-  say(`Next, describe what you want in ${briefFile(project)}, then run: fleet start`);
+  say(
+    `Next, describe what you want in ${briefFile(project)}, or talk it through with \`fleet design\`. Then run: fleet start`,
+  );
 }

@@ -29,3 +29,8 @@ export function table(rows: string[][], margin = ""): string {
 }
 
 export const dollars = (usd: number) => `$${usd.toFixed(2)}`;
+
+/** What goes on meanwhile, kept apart from the answer. */
+export function note(text: string): void {
+  process.stderr.write(`${inert(text)}\n`);
+}

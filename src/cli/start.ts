@@ -1,22 +1,23 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { isBuilt, tasksIn, UNFINISHED } from "../board/board.ts";
 import type { Place } from "../config/place.ts";
-import { launch } from "../controller/launch.ts";
+import { launchOrJoin } from "../controller/launch.ts";
+import type { Launch } from "../controller/requests.ts";
 import { ask } from "../controller/socket.ts";
-import { EXIT, usageError } from "../errors.ts";
-import { RUNTIMES, type RuntimeName } from "../runtime/site.ts";
+import { EXIT } from "../errors.ts";
 import { count } from "../text.ts";
-import { loadContext, type ProjectOption } from "./context.ts";
+import { findRuntime, loadContext, type ProjectOption } from "./context.ts";
 import { projectWarnings } from "./describe.ts";
 import { say } from "./output.ts";
+import { parseWishes, scaleTo } from "./scale.ts";
 import { troubleLines } from "./status.ts";
 import { untilDone } from "./stop.ts";
 
 /** How long a script is kept waiting for the checks of the base. A person can press Ctrl-C. */
 const SCRIPT_PATIENCE_MS = 60_000;
 
-async function bringUp(place: Place, project: string, runtime: RuntimeName): Promise<void> {
-  if (await launch({ place, mode: "team", runtime, project }, say)) {
+async function bringUp(order: Launch): Promise<void> {
+  const { place, runtime, wishes = [] } = order;
+  if (await launchOrJoin(order, say)) {
     return say(
       runtime === "local"
         ? "The agents are up, as local processes with no isolation."
@@ -24,14 +25,12 @@ async function bringUp(place: Place, project: string, runtime: RuntimeName): Pro
       "green",
     );
   }
-  // Another command's controller: one that is starting, stopping or checking for a close is waited for.
-  let running = await ask(place, "agents", {});
-  if (running && running.phase !== "up") say(`Waiting for the fleet, which is ${running.phase}.`);
-  while (running && !(running.phase === "up" && running.mode === "team"))
-    running = await sleep(100).then(() => ask(place, "agents", {}));
-  if (!running) return bringUp(place, project, runtime);
-  const { notes = [] } = (await ask(place, "sync", { plan: true, project })) ?? {};
-  say("The fleet is already running, and has read the briefs again. For a changed config, first run: fleet stop");
+  if (wishes.length > 0) await scaleTo(place, wishes);
+  const { notes = [] } = (await ask(place, "sync", { ...order, plan: true })) ?? {};
+  if (wishes.length === 0)
+    say(
+      "The fleet is already running, and has read the briefs again. For a changed config or role, first run: fleet stop",
+    );
   for (const note of notes) say(note);
 }
 
@@ -61,14 +60,19 @@ async function summarize(options: ProjectOption, holds: string[]): Promise<numbe
     : 0;
 }
 
-export async function start(options: { runtime: string; untilIdle?: boolean } & ProjectOption): Promise<number> {
-  const runtime = RUNTIMES.find((name) => name === options.runtime);
-  if (!runtime)
-    throw usageError(`this release has no "${options.runtime}" runtime\nRun it in Docker with: fleet start`);
+interface Options extends ProjectOption {
+  runtime: string;
+  counts?: string[];
+  untilIdle?: boolean;
+  approvePlan?: boolean;
+}
+
+export async function start(options: Options): Promise<number> {
+  const [runtime, wishes] = [findRuntime(options.runtime), parseWishes(options.counts ?? [])];
   const { place, board, project } = await loadContext(options);
   if (options.project || !board.projects.has(project))
     await (await import("./open-project.ts")).openProject(place, board, project);
-  await bringUp(place, project, runtime);
+  await bringUp({ place, mode: "team", project, runtime, wishes, approvePlan: options.approvePlan });
   if (!options.untilIdle) {
     await reportBases(place, options, process.stdout.isTTY);
     say("Watch the agents with `fleet status` or `fleet logs -f`. When tasks are done, run: fleet close");

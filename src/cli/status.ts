@@ -1,5 +1,6 @@
 import { isBuilt, tasksIn, UNFINISHED } from "../board/board.ts";
 import type { Task } from "../board/types.ts";
+import { boardItems } from "../controller/inbox.ts";
 import { readRefusedHosts } from "../controller/network.ts";
 import type { AgentStatus } from "../controller/requests.ts";
 import { ask } from "../controller/socket.ts";
@@ -13,26 +14,25 @@ import { dollars, say, sayJson, table } from "./output.ts";
 const SHOWN = 20;
 
 /** The unfinished tasks, and whatever the user could do something about. */
-export function troubleLines({ place, board, project }: Context, unfinished: Task[]): string[] {
+export function troubleLines({ place, board, project }: Context, unfinished: Task[], more = 0): string[] {
   const blocked = unfinished.filter((task) => task.state === "blocked");
   const shown = [...blocked, ...unfinished.filter((task) => task.state !== "blocked")].slice(0, SHOWN);
-  const id = blocked.length === 1 ? blocked[0]?.is.id : "ID";
+  const needs = boardItems(place, board).length + more;
   return [
     shown.length > 0 && taskTable(board, shown, "  "),
     unfinished.length > SHOWN && `  and ${unfinished.length - SHOWN} more: fleet task list`,
-    blocked.length > 0 &&
-      `Blocked tasks need you: fleet task show ${id}, then fleet task retry ${id} or fleet task drop ${id}`,
-    unfinished.some((task) => task.state === "draft") && "Drafts wait for you: fleet go ID",
+    needs > 0 && `${needs === 1 ? "1 thing needs" : `${needs} things need`} you: fleet inbox`,
     ...projectWarnings(board.projects.get(project)),
     ...readRefusedHosts(place).map((host) => `An agent was refused ${host}. To allow it, run: fleet allow ${host}`),
   ].filter((line) => line !== false);
 }
 
-function agentRow({ board }: Context, { name, state, task, detail = "" }: AgentStatus): string[] {
+function agentRow({ board }: Context, { name, display, leaving, state, task, detail = "" }: AgentStatus): string[] {
   const doing = task ? `task ${task}: ${board.tasks.get(task)?.is.title ?? ""}` : detail;
   return [
-    name,
-    oneLine(state === "idle" ? `IDLE: ${doing}` : `${state} ${state === "working" ? "on " : ""}${doing}`, 160),
+    display ? `${oneLine(display)} (${name})` : name,
+    oneLine(state === "idle" ? `IDLE: ${doing}` : `${state} ${state === "working" ? "on " : ""}${doing}`, 160) +
+      (leaving && task ? ", and then leaves" : ""),
   ];
 }
 
@@ -69,8 +69,11 @@ export async function status({ json, ...options }: { json?: boolean } & ProjectO
     );
   say(`Tasks: ${describeCounts(countByState(tasks))}`, "bold");
   const unfinished = tasks.filter((task) => UNFINISHED.includes(task.state));
-  for (const line of troubleLines(context, unfinished)) say(line);
-  const elsewhere = tasksIn(board, ...UNFINISHED, "done").filter((task) => task.is.project !== project);
+  const more = running && (await ask(place, "needs", {}))?.items.length;
+  for (const line of troubleLines(context, unfinished, more)) say(line);
+  const elsewhere = tasksIn(board, ...UNFINISHED, "done").filter(
+    (task) => task.is.project !== project && (task.state !== "done" || isBuilt(task)),
+  );
   if (elsewhere.length > 0) say(`Other projects have ${count(elsewhere.length, "open task")}: fleet projects`);
   if (tasks.some(isBuilt)) say("To merge what is done, run: fleet close");
   if (!running && unfinished.some((task) => !["blocked", "draft"].includes(task.state)))

@@ -29,8 +29,17 @@ export async function untilDone<T>(place: Place, waiting: Promise<T>): Promise<T
   }
 }
 
-export async function stop(): Promise<void> {
-  const stopped = await stopFleet(await findPlace());
+export async function stop({ names = [] }: { names?: string[] }): Promise<void> {
+  const place = await findPlace();
+  if (names.length > 0) {
+    const dismissed = await ask(place, "dismiss", { names });
+    return say(
+      dismissed
+        ? `Stopped ${dismissed.names.join(", ")}, with any work saved. The rest go on.`
+        : "The fleet is not running.",
+    );
+  }
+  const stopped = await stopFleet(place);
   say(
     stopped
       ? "The fleet has stopped, and its work is saved. To carry on, run: fleet start"

@@ -2,13 +2,14 @@ import { spawnSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { padId, taskOf } from "../board/board.ts";
+import { makesChange, padId, taskOf } from "../board/board.ts";
 import { parseTask, readMarkdown, taskSource } from "../config/markdown.ts";
 import { submit } from "../controller/writer.ts";
 import { FleetError, usageError } from "../errors.ts";
 import { readIfPresent, writeWhole } from "../files.ts";
 import { findTask, loadContext } from "./context.ts";
 import { say } from "./output.ts";
+import { requireBuilders } from "./task-add.ts";
 import { nameDependents } from "./task-steer.ts";
 
 function runEditor(path: string): void {
@@ -26,9 +27,9 @@ export async function editTask({ id }: { id: string }): Promise<void> {
   const { place, board } = await loadContext();
   const task = findTask(board, id);
   const { is, state } = task;
-  if (state === "landed" || state === "dropped" || is.kind !== "build") {
+  if (state === "landed" || state === "dropped" || !makesChange(is.kind)) {
     throw usageError(
-      `task ${is.id} ${is.kind === "build" ? `has been ${state}` : "is a plan"}, so it cannot be edited\nAdd another with: fleet task add`,
+      `task ${is.id} ${makesChange(is.kind) ? `has been ${state}` : `is of the kind ${is.kind}`}, so it cannot be edited\nAdd another with: fleet task add`,
     );
   }
   // An edit that is refused stays here, and the next one goes on from it.
@@ -41,6 +42,7 @@ export async function editTask({ id }: { id: string }): Promise<void> {
     const to = parseTask(readMarkdown(path, path), path);
     if (isDeepStrictEqual(to, parseTask(source, path))) say(`Task ${is.id} is unchanged.`);
     else {
+      await requireBuilders(place, [to]);
       await submit(place, { type: "edit", task: is.id, to });
       const draft = taskOf((await loadContext()).board, is.id).state === "draft";
       say(

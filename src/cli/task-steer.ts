@@ -9,7 +9,6 @@ import { say } from "./output.ts";
 
 const DONE = {
   retry: "will be tried again, with its bounds reset",
-  go: "is ready for a developer",
   accept: "has your pass, and goes to the merge queue",
 };
 
@@ -75,4 +74,17 @@ export async function reopenTask({ id, feedback }: { id: string; feedback: strin
   say(`Task ${task.is.id} goes back to a developer, with your feedback.`);
   nameDependents(board, [task], "waits for it");
   await hintToStart(place);
+}
+
+export async function reply({ id, words }: { id: string; words: string[] }): Promise<number> {
+  const context = await loadContext();
+  const [{ is, blocked }, text] = [findTask(context.board, id), words.join(" ").trim()];
+  if (!text) throw usageError(`the reply is empty\nRun: fleet reply ${is.id} "..."`);
+  const send = () => submit(context.place, { type: "reply", task: is.id, text }).then(() => is.id);
+  if (blocked && (is.kind === "ask" || is.kind === "analysis"))
+    return (await import("./ask.ts")).converse({ ...context, project: is.project }, {}, send);
+  await send();
+  say(`Task ${is.id} goes on, with your reply.`);
+  await hintToStart(context.place);
+  return 0;
 }

@@ -1,9 +1,13 @@
 import * as z from "zod";
 import { list, section, text } from "./yaml.ts";
 
-const Path = text
+export const Path = text
   .transform((path) => path.replace(/^\.?\/+|\/+$/g, "").replace(/^\.?$/, "**"))
-  .refine((path) => !path.startsWith("!"), "a path cannot be negated");
+  .refine((path) => !path.startsWith("!"), "a path cannot be negated")
+  .refine((path) => path.length <= 500 && !path.split("/").includes(".."), "expected a path inside the repository");
+
+/** Files, folders or globs. `a, b` with no brackets is one text to YAML, and two paths to the person who typed it. */
+export const Paths = z.preprocess((value) => (typeof value === "string" ? value.split(/,\s+/) : value), list(Path));
 
 const Check = z.preprocess(
   // A line with ": " in it reads as keys and values too, and then deserves the error about quotes.
@@ -11,7 +15,7 @@ const Check = z.preprocess(
     typeof value === "object" && Object.keys(value ?? {}).some((key) => /^(run|paths)$/i.test(key))
       ? value
       : { run: value },
-  section({ run: text, paths: list(Path).default([]) }),
+  section({ run: text, paths: Paths.default([]) }),
 );
 
 /** A project's checks: each a command, or `{ run, paths }`. */

@@ -3,7 +3,7 @@ import { stringify } from "yaml";
 import type * as z from "zod";
 import { codeOf, usageError } from "../errors.ts";
 import { readText } from "../files.ts";
-import { Checks } from "./checks.ts";
+import { Checks, Paths } from "./checks.ts";
 import { list, parseYaml, section, text } from "./yaml.ts";
 
 // Task files and briefs, as people write them.
@@ -23,22 +23,36 @@ export function readMarkdown(path: string, name: string): string {
   }
 }
 
-function parseMarkdown<Schema extends z.ZodType>(source: string, schema: Schema, name: string) {
-  if (/[\0\uFFFD]/.test(source))
-    throw usageError(`${name} is not UTF-8 text\nSave it as UTF-8, then run the command again.`);
-  const lines = source.split(/\r\n?|\n/);
+export function linesOf(source: string, name: string): string[] {
+  if (!/[\0\uFFFD]/.test(source)) return source.split(/\r\n?|\n/);
+  throw usageError(`${name} is not UTF-8 text\nSave it as UTF-8, then run the command again.`);
+}
+
+/** `frontMatter` has its fences and the lines before them, and `yaml` begins on `firstLine`. */
+export function splitFrontMatter(source: string, name: string) {
+  const lines = linesOf(source, name);
   const isFence = (line: string) => line.trim() === "---";
   const open = lines.findIndex((line) => line.trim() !== "");
   const fenced = isFence(lines[open] ?? "");
   const close = fenced ? lines.findIndex((line, at) => at > open && isFence(line)) : -1;
   if (fenced && close < 0) throw usageError(`${name}:${open + 1}: the front matter has no closing "---" line`);
   return {
-    fields: parseYaml(fenced ? lines.slice(open + 1, close).join("\n") : "", schema, name, open + 2),
+    frontMatter: lines
+      .slice(0, close + 1)
+      .map((line) => `${line}\n`)
+      .join(""),
+    yaml: fenced ? lines.slice(open + 1, close).join("\n") : "",
+    firstLine: open + 2,
     body: lines
       .slice(close + 1)
       .join("\n")
       .trim(),
   };
+}
+
+export function parseMarkdown<Schema extends z.ZodType>(source: string, schema: Schema, name: string) {
+  const { yaml, firstLine, body } = splitFrontMatter(source, name);
+  return { fields: parseYaml(yaml, schema, name, firstLine), body };
 }
 
 const TaskIds = list(text.regex(/^#?\d{1,9}([ ,]+#?\d{1,9})*$/, "expected task ids, such as [3, 5]")).transform(
@@ -55,6 +69,9 @@ const TaskFields = section({
   title: text.optional(),
   depends: TaskIds.default([]),
   checks: list(text).default([]),
+  after: list(text).optional(),
+  scope: Paths.optional(),
+  role: text.toLowerCase().optional(),
   branch: BranchName.optional(),
 });
 
@@ -75,9 +92,12 @@ export function taskSource({
   text,
   depends,
   checks,
+  after,
+  scope,
+  role,
   branch,
-}: Pick<ReturnType<typeof parseTask>, "title" | "text" | "depends" | "checks" | "branch">): string {
-  return `---\n${stringify({ depends, checks, branch }, { lineWidth: 0 })}---\n# ${title}\n\n${text}\n`;
+}: ReturnType<typeof parseTask>): string {
+  return `---\n${stringify({ depends, checks, after, scope, role, branch }, { lineWidth: 0 })}---\n# ${title}\n\n${text}\n`;
 }
 
 const BriefFields = section({ base: text.optional(), checks: Checks.optional() });

@@ -18,6 +18,9 @@ export const MODEL_ALIASES = new Map([
   ["haiku", MODELS.claude.small],
 ]);
 
+/** Goes by the name, so that other versions of a top model count too. A model that fleet does not know is not one. */
+export const isTopTier = (model: string) => /opus|fable|astra/i.test(model);
+
 /** In order: the first that is set is used. */
 export const CREDENTIAL_VARIABLES: Record<ProviderName, string[]> = {
   anthropic: ["ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"],

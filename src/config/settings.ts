@@ -1,28 +1,42 @@
 import { join } from "node:path";
 import { parseDocument } from "yaml";
-import type * as z from "zod";
+import * as z from "zod";
 import { readIfPresent, writeWhole } from "../files.ts";
 import { parseHost } from "./hosts.ts";
 import type { Place } from "./place.ts";
-import { formatVersion, list, parseYaml, section, text } from "./yaml.ts";
+import { formatVersion, list, named, parseYaml, section, text } from "./yaml.ts";
+
+const Address = text.refine((typed) => /^[^*]+$/.test(typed) && parseHost(typed)?.port, "expected HOST:PORT");
+
+const Source = z.preprocess(
+  (value) => (typeof value === "string" ? { [/^[^/]+:\d+$/.test(value) ? "host" : "path"]: value } : value),
+  section({ path: text.optional(), host: Address.optional(), note: text.optional() }).refine(
+    ({ path, host }) => !path !== !host,
+    "a source has either a `path` or a `host`",
+  ),
+);
 
 /** The user's own choices for one repository. Unlike the config, they never arrive with a clone. */
 const Settings = section({
   version: formatVersion,
   project: text.optional(),
   allow: list(text.refine(parseHost, "expected HOST, HOST:PORT or *.DOMAIN")).default([]),
+  /** What the analyst may read. */
+  sources: named(Source).default({}),
+  /** A shell line that gets each new item of the inbox on stdin. */
+  notify: text.optional(),
 });
 export type Settings = z.infer<typeof Settings>;
 
-const pathOf = (place: Place) => join(place.state, "settings.yaml");
+export const settingsPath = (place: Place) => join(place.state, "settings.yaml");
 
 export function readSettings(place: Place): Settings {
-  return parseYaml(readIfPresent(pathOf(place)) ?? "", Settings, pathOf(place));
+  return parseYaml(readIfPresent(settingsPath(place)) ?? "", Settings, settingsPath(place));
 }
 
 /** Keeps the user's comments. */
 export function updateSettings(place: Place, changes: Partial<Settings>): void {
-  const document = parseDocument(readIfPresent(pathOf(place)) || "version: 1\n");
+  const document = parseDocument(readIfPresent(settingsPath(place)) || "version: 1\n");
   for (const [key, value] of Object.entries(changes)) document.set(key, value);
-  writeWhole(pathOf(place), String(document), 0o600);
+  writeWhole(settingsPath(place), String(document), 0o600);
 }

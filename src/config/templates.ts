@@ -1,19 +1,10 @@
 import { DEFAULT_IMAGE } from "./config.ts";
 import type { Toolchain } from "./detect.ts";
 import { BRIEF_HEADINGS } from "./markdown.ts";
-import type { Cli } from "./providers.ts";
 
 // The files that `fleet new` writes.
 
-export function configTemplate(
-  toolchain: Toolchain | undefined,
-  clis: { builder: Cli; judge: Cli } | undefined,
-): string {
-  const { builder = "codex", judge = "claude" } = clis ?? {};
-  const roles = `roles:
-  planner: { agent: ${judge}, tier: top }
-  developer: { agent: ${builder}, tier: mid, count: 2 }
-  reviewer: { agent: ${judge}, tier: top }`;
+export function configTemplate(toolchain: Toolchain | undefined): string {
   return `# Read at \`fleet start\`. Every key is optional.
 version: 1
 
@@ -29,8 +20,15 @@ ${toolchain?.checks.length ? `checks: ${JSON.stringify(toolchain.checks)}` : '# 
 # US dollars at list prices. Model calls are refused once one is reached.
 budget: { day: 50, task: 10 }
 
-# Exactly these run, plus a verifier. Without \`roles\`, fleet picks a team for the keys that it finds.
-${clis ? roles : roles.replace(/^/gm, "# ")}
+# Exactly these run, plus a verifier. \`fleet roles\` shows the agent and model that each gets with your keys.
+# To choose, give a role \`agent\` (claude, codex or auto) and \`tier\` (top, mid or small) or \`model\`.
+roles:
+  planner: { count: 1 }
+  developer: { count: 2 }
+  reviewer: { count: 1 }
+  qa: { count: 1 }
+  docs: { count: 1 }
+  # security: { when: [src/auth] }
 `;
 }
 

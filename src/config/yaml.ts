@@ -8,13 +8,13 @@ const isBlank = (value: unknown) => value == null || value === "" || value === "
 const isRecord = (value: unknown): value is object =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
-/** Keys in any letter case. A known key with no value counts as absent, unless `bare` keys mean something. */
-export function section<Shape extends z.ZodRawShape>(shape: Shape, bare = false) {
+/** Keys in any letter case. A known key with no value counts as absent. */
+export function section<Shape extends z.ZodRawShape>(shape: Shape) {
   const known = Object.keys(shape).join(", ");
   const tidy = (value: unknown) => {
     if (!isRecord(value)) return isBlank(value) ? {} : value;
     const entries = Object.entries(value).map(([key, each]) => [key.toLowerCase(), each]);
-    return Object.fromEntries(entries.filter(([key, each]) => bare || !isBlank(each) || !(key in shape)));
+    return Object.fromEntries(entries.filter(([key, each]) => !isBlank(each) || !(key in shape)));
   };
   const error = (issue: z.core.$ZodRawIssue) =>
     issue.code === "unrecognized_keys"
@@ -29,6 +29,31 @@ export function list<Item extends z.ZodType>(item: Item) {
     (value) => (Array.isArray(value) ? value.filter((each) => !isBlank(each)) : [value]),
     z.array(item),
   );
+}
+
+/** A list whose items have no commas or spaces in them, so that these may part them too. */
+export function words<Item extends z.ZodType>(item: Item) {
+  const split = (value: unknown) => (typeof value === "string" ? value.split(/[\s,]+/) : value);
+  return z.preprocess((value) => [value].flat().flatMap(split), list(item));
+}
+
+const faultInShortName = (name: string) =>
+  /^[a-z][a-z\d_-]{0,30}$/.test(name) ? undefined : "expected a short name in a-z, 0-9 and hyphens";
+
+/** Entries under names of the user's choice, in any letter case. */
+export function named<Item extends z.ZodType>(
+  item: Item,
+  faultIn: (name: string) => string | undefined = faultInShortName,
+) {
+  const lower = (value: unknown) =>
+    isRecord(value) ? Object.fromEntries(Object.entries(value).map(([key, each]) => [key.toLowerCase(), each])) : value;
+  const entries = z.record(z.string(), item, { error: "expected names, each with its keys and values" });
+  return z.preprocess(lower, entries).superRefine((all, context) => {
+    for (const name of Object.keys(all)) {
+      const message = faultIn(name);
+      if (message) context.addIssue({ code: "custom", path: [name], message });
+    }
+  });
 }
 
 export const text = z

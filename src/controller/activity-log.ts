@@ -5,7 +5,13 @@ import type { Place } from "../config/place.ts";
 
 const ROTATE_BYTES = 32 * 1024 * 1024;
 
-export const LogLine = z.object({ at: z.number(), by: z.string(), tasks: z.array(z.number()), text: z.string() });
+export const LogLine = z.object({
+  at: z.number(),
+  by: z.string(),
+  display: z.string().optional(),
+  tasks: z.array(z.number()),
+  text: z.string(),
+});
 export type LogLine = z.infer<typeof LogLine>;
 
 export const activityPath = (place: Place) => join(place.state, "logs/activity.jsonl");
@@ -13,6 +19,8 @@ export const olderActivityPath = (place: Place) => join(place.state, "logs/activ
 
 /** What every agent and the board did, as one JSON object a line. */
 export class ActivityLog {
+  /** The display names of agents. */
+  readonly names = new Map<string, string | undefined>();
   private size: number;
 
   constructor(private readonly place: Place) {
@@ -21,7 +29,7 @@ export class ActivityLog {
   }
 
   write(by: string, text: string, tasks: number[] = []): void {
-    const line = `${JSON.stringify({ at: Date.now(), by, tasks, text } satisfies LogLine)}\n`;
+    const line = `${JSON.stringify({ at: Date.now(), by, display: this.names.get(by), tasks, text } satisfies LogLine)}\n`;
     try {
       if (this.size > ROTATE_BYTES) {
         this.size = 0;

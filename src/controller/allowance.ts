@@ -1,8 +1,9 @@
+import type { Lock } from "../board/types.ts";
 import type { Config } from "../config/config.ts";
 import { PROVIDER_OF, type ProviderName, type Providers } from "../config/providers.ts";
 import type { Rejection } from "../gateway/models.ts";
 import type { Caller, Ledger } from "../ledger/ledger.ts";
-import type { Member } from "../roles/team.ts";
+import type { Engine } from "../roles/team.ts";
 import { oneLine } from "../text.ts";
 
 /** Why agents may not start a run for now. With no end, it is for the user to lift. */
@@ -68,11 +69,14 @@ export class Allowance {
     private readonly obstacle: () => string | undefined,
   ) {}
 
-  holdOn({ cli }: Member): Hold | undefined {
-    if (!cli) return undefined;
-    const hold = cli.name === "command" ? undefined : this.holds.get(PROVIDER_OF[cli.name]);
+  holdOn({ cli }: Engine): Hold | undefined {
     const reason = this.overDay() ?? this.obstacle();
-    return reason ? { reason } : (hold?.until ?? Infinity) > Date.now() ? hold : undefined;
+    return reason ? { reason } : cli.name === "command" ? undefined : this.providerHold(PROVIDER_OF[cli.name]);
+  }
+
+  private providerHold(provider: ProviderName): Hold | undefined {
+    const hold = this.holds.get(provider);
+    return (hold?.until ?? Infinity) > Date.now() ? hold : undefined;
   }
 
   /** Why this call may not be made. */
@@ -94,13 +98,13 @@ export class Allowance {
   }
 
   /** To be asked once, when a run has ended. If a provider made it fail, that provider's agents wait. */
-  excuse(member: Member, claim: string, failed: boolean): Excuse | undefined {
+  excuse({ claim, declared }: Lock, failed: boolean): Excuse | undefined {
     const excuse = this.turnedDown.get(claim);
     this.turnedDown.delete(claim);
     // Nothing would hold a command back, so excusing it would make a loop with no bound.
-    if (!failed || (excuse?.hold && member.cli?.name === "command")) return undefined;
+    if (!failed || (excuse?.hold && declared)) return undefined;
     // Agents that fail together have met one outage.
-    if (excuse?.hold && !this.holdOn(member)) {
+    if (excuse?.hold && !this.providerHold(excuse.hold[0])) {
       const [provider] = excuse.hold;
       this.holds.set(...excuse.hold);
       this.outages.set(provider, (this.outages.get(provider) ?? 0) + 1);

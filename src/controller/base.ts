@@ -45,9 +45,15 @@ async function emptyBase(place: Place): Promise<Point> {
   return { tree, commit: await makeCommit(upstream, { tree, parents: [], message: "Empty start", date: new Date(0) }) };
 }
 
-async function fetchBase(place: Place, project: Project, tip: string): Promise<Point> {
+async function fetchBase(place: Place, project: Pick<Project, "name">, tip: string): Promise<Point> {
   await fetchIntoOwn(place.upstream, place.root, [`+${tip}:refs/fleet/base/${project.name}`]);
   return pointAt(ownRepo(place.upstream), tip);
+}
+
+/** The base as it is now, copied into the upstream. */
+export async function readBase(place: Place, project: Pick<Project, "name" | "base">): Promise<Point> {
+  const { tip } = await findBase(place, project);
+  return tip ? fetchBase(place, project, tip) : emptyBase(place);
 }
 
 /** How many of a line's first tasks the base has taken in. */

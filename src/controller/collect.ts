@@ -7,11 +7,16 @@ import { openRuntime, readSite, sitePath, writeSite } from "../runtime/site.ts";
 import type { Fleet } from "./fleet.ts";
 import { releaseAbandoned, Session, STOPPED } from "./session.ts";
 
-async function collect(fleet: Fleet, runtime: Runtime, name: string): Promise<void> {
+export async function collect(fleet: Fleet, runtime: Runtime, name: string): Promise<void> {
   const lock = lockOf(fleet.store.board, name);
   const wire = lock && (await runtime.connect(name));
   if (wire) {
-    const session = new Session(fleet, { name, role: lock.role }, wire, STOPPED);
+    const session = new Session(
+      fleet,
+      { name, role: lock.role, takes: lock.takes, minds: [], engines: [] },
+      wire,
+      STOPPED,
+    );
     const handedIn = await session.ready;
     session.close();
     if (!handedIn) throw new Error("its runner exited before it had handed in its work");

@@ -1,25 +1,30 @@
-import { projectOf } from "../board/board.ts";
+import { makesChange, projectOf, taskOf } from "../board/board.ts";
 import type { UserMove } from "../board/moves.ts";
+import { dutyFor } from "../board/ready.ts";
 import type { MadeMove } from "../board/store.ts";
 import { parseConfig, readConfig } from "../config/config.ts";
-import { npmRegistry } from "../config/hosts.ts";
 import { readProviders } from "../config/providers.ts";
+import { FleetError } from "../errors.ts";
 import { userIdentity } from "../git/checkout.ts";
 import { FLEET } from "../git/objects.ts";
 import { userRepo } from "../git/run.ts";
 import { Ledger } from "../ledger/ledger.ts";
-import { clisOf, describeTeam, formTeam, verifiersOnly } from "../roles/team.ts";
-import { findAddress, openRuntime, readSite, writeSite } from "../runtime/site.ts";
-import { fingerprint, oneLine } from "../text.ts";
+import { catalogueOf, readCatalogue, readStandards, roleTaking } from "../roles/catalogue.ts";
+import { type Counts, describeTeam, membersOf, rolesInForce, staffOf, usualCounts } from "../roles/team.ts";
+import { oneLine } from "../text.ts";
 import { Allowance } from "./allowance.ts";
 import { collectSite } from "./collect.ts";
 import { Crew } from "./crew.ts";
 import { Dispatch } from "./dispatch.ts";
 import type { Fleet } from "./fleet.ts";
+import { boardItems, holdItem, type Item, strandedItems } from "./inbox.ts";
 import { MergeQueue } from "./merge-queue.ts";
 import { Network } from "./network.ts";
+import { Notifier } from "./notifier.ts";
+import { Premises } from "./premises.ts";
 import { Projects } from "./projects.ts";
 import type { AgentStatus, Launch, Made, Phase, Requests } from "./requests.ts";
+import { countsAfter, Staffing } from "./staffing.ts";
 import { moveAsUser, type Writer } from "./writer.ts";
 
 type Progress = (line: string) => void;
@@ -29,6 +34,39 @@ const ANONYMOUS =
 
 const showMove = ({ by, changes }: MadeMove) => `${by.padEnd(12)} ${oneLine(changes.summary)}`;
 
+function assemble({ place, mode }: Launch, { store, log }: Writer, onRefusal: () => void): Fleet {
+  // A broken config or key must never stand in the way of stopping.
+  const config = mode === "collect" ? parseConfig("") : readConfig(place);
+  const thinking = mode === "team" || mode === "ask";
+  const providers = thinking ? readProviders(process.env) : {};
+  const staff = staffOf(config, mode === "collect" ? catalogueOf(config) : readCatalogue(place, config), providers);
+  const ledger = new Ledger(place);
+  const network = new Network(place, (host) => {
+    log.write("controller", `refused ${host}. To allow it, run: fleet allow ${host}`);
+    onRefusal();
+  });
+  const allowance = new Allowance(config.budget, providers, ledger, () =>
+    mode === "team" ? network.obstacle(store.board) : undefined,
+  );
+  return {
+    place,
+    config,
+    staff,
+    standards: thinking ? readStandards(place) : "",
+    store,
+    log,
+    ledger,
+    network,
+    allowance,
+  };
+}
+
+function firstCounts({ staff }: Fleet, { mode, wishes = [] }: Launch): Counts {
+  if (mode === "team") return countsAfter(staff, usualCounts(staff.roles), wishes);
+  const role = roleTaking(staff.roles, mode === "ask" ? "ask" : "verify");
+  return new Map([[role.id, role.count || 1]]);
+}
+
 /** Starts the agents, keeps the merge queue moving, and stops them. It assigns nothing and calls no model. */
 export class Controller {
   phase: Phase = "starting";
@@ -37,94 +75,110 @@ export class Controller {
   private readonly watchers = new Set<() => void>();
   /** The moves made before the command that started the fleet could begin to watch. */
   private readonly firstMoves: string[] = [];
+  private premises: Premises | undefined;
   private crew: Crew | undefined;
+  private staffing: Staffing | undefined;
   private projects: Projects | undefined;
   private queue: MergeQueue | undefined;
+  private notifier: Notifier | undefined;
   private collecting: Promise<unknown> = Promise.resolve();
   private stopped: Promise<void> | undefined;
 
   constructor(
     private readonly order: Launch,
-    { store, log }: Writer,
+    writer: Writer,
   ) {
-    const { place, mode } = order;
-    // A broken config or key must never stand in the way of stopping.
-    const config = mode === "collect" ? parseConfig("") : readConfig(place);
-    const providers = mode === "team" ? readProviders(process.env) : {};
-    const ledger = new Ledger(place);
-    const network = new Network(place, (host) =>
-      log.write("controller", `refused ${host}. To allow it, run: fleet allow ${host}`),
-    );
-    this.fleet = {
-      place,
-      config,
-      providers,
-      store,
-      log,
-      ledger,
-      network,
-      allowance: new Allowance(config.budget, providers, ledger, () => network.obstacle(store.board)),
-    };
+    this.fleet = assemble(order, writer, this.changed);
     this.dispatch = new Dispatch(this.fleet);
-    store.on("move", this.changed);
+    writer.store.on("move", this.changed);
   }
 
   async start(progress: Progress): Promise<void> {
-    const { fleet, dispatch } = this;
-    const { place, config, providers, store, network } = fleet;
-    const { mode, runtime: chosen } = this.order;
-    if (mode === "collect") return this.collect();
-    const team = mode === "team" ? formTeam(config, providers) : verifiersOnly(config, providers);
-    const registry = npmRegistry();
-    const site = {
-      runtime: chosen,
-      address: await findAddress(chosen),
-      owner: fingerprint(place.state).slice(0, 10),
-      state: place.state,
-      occupied: true,
-    };
-    const runtime = await openRuntime(place, site);
+    const { fleet, dispatch, order, changed } = this;
+    const { place, staff, store, network } = fleet;
+    const whole = order.mode === "team";
+    if (order.mode === "collect") return this.collect();
+    const members = membersOf(staff, firstCounts(fleet, order));
+    const premises = await Premises.open(place, order.runtime, whole);
     await this.collect();
 
-    const clis = mode === "team" ? clisOf(team.members) : (readSite(place)?.clis ?? []);
-    const [image, author] = await Promise.all([
-      runtime.prepare({ from: config.image.from, clis, registry }, progress),
+    const [author] = await Promise.all([
       userIdentity(userRepo(place.root)),
+      premises.furnish(fleet.config, members, progress),
     ]);
     if (this.stopped) return;
 
-    writeSite(place, { ...site, clis });
+    premises.occupy();
     const resume = dispatch.pause();
-    this.crew = new Crew(fleet, runtime, dispatch, team.members, this.changed);
+    const crew = new Crew(fleet, premises.runtime, dispatch, changed);
+    const staffing = new Staffing(fleet, crew, {
+      equip: (more, say) => premises.equip(fleet.config, more, say),
+      announce: () => this.sync({}),
+      changed,
+    });
+    [this.premises, this.crew] = [premises, crew];
     const prepareBoard = async () => {
-      network.open(await registry);
+      network.open(await premises.registry);
       if (this.stopped) return [];
-      this.projects = new Projects(fleet, team, image);
+      this.projects = new Projects(fleet, premises, () => (whole ? rolesInForce(staff, crew.counts()) : undefined));
       const slow = setTimeout(() => progress("Copying the base branch."), 2_000);
-      const notes = await this.projects.sync(mode === "team", this.order.project).finally(() => clearTimeout(slow));
+      const notes = await this.sync({ ...order, plan: whole }).finally(() => clearTimeout(slow));
       if (this.stopped) return [];
       const remember = (move: MadeMove) => this.firstMoves.push(showMove(move)) >= 100 && store.off("move", remember);
       store.on("move", remember);
-      this.queue = new MergeQueue(fleet, author ?? FLEET, this.changed);
+      this.queue = new MergeQueue(fleet, author ?? FLEET, whole, changed);
       resume();
       return notes;
     };
-    const [notes] = await Promise.all([prepareBoard(), this.crew.start()]);
+    const [, notes] = await Promise.all([crew.add(members), prepareBoard()]);
     if (this.stopped) return;
+    this.staffing = staffing;
+    if (order.mode !== "verifiers") staffing.answerQuestions();
+    this.notifier = new Notifier(fleet, () => [...boardItems(place, store.board), ...this.needs()]);
     this.phase = "up";
-    this.changed();
-    if (mode === "team")
-      for (const line of [...describeTeam(team, config, providers), ...notes, ...(author ? [] : [ANONYMOUS])])
-        progress(line);
+    changed();
+    if (whole)
+      for (const line of [...describeTeam(staff, members), ...notes, ...(author ? [] : [ANONYMOUS])]) progress(line);
   }
 
   /** Reads the user's files and branches again. While the image is being built, the start itself will. */
-  async sync({ plan = false, project }: Requests["sync"]["params"]): Promise<string[]> {
-    return (await this.projects?.sync(plan, project)) ?? [];
+  async sync(wanted: Requests["sync"]["params"]): Promise<string[]> {
+    return (!this.stopped && (await this.projects?.sync(wanted))) || [];
   }
 
   agents(): AgentStatus[] {
     return this.crew?.statuses() ?? [];
+  }
+
+  /** The part of the inbox that the board does not show. */
+  needs(): Item[] {
+    const { crew, staffing, fleet } = this;
+    if (!crew || !staffing) return [];
+    const holds = [...crew.holds(true), ...staffing.troubles.values()].map(holdItem);
+    const settled = this.order.mode === "team" && !staffing.busy;
+    return [...holds, ...(settled ? strandedItems(fleet.store.board, crew.members(), fleet.staff.roles) : [])];
+  }
+
+  /** For a change of the team, once there is one to change. */
+  async team(): Promise<Staffing> {
+    await this.until(() => this.phase === "up");
+    if (this.staffing && !this.stopped && this.order.mode === "team") return this.staffing;
+    throw new FleetError("the fleet is stopping\nWhen it has, run: fleet start");
+  }
+
+  /** Takes up the config's environment. The old one stays until the new image is there. */
+  async refurnish(project: string, progress: Progress): Promise<void> {
+    const { fleet, dispatch } = this;
+    const staffing = await this.team();
+    let resume = () => {};
+    const build = async () => {
+      const { image, setup, checks, services, env } = readConfig(fleet.place);
+      const config = { ...fleet.config, image, setup, checks, services, env };
+      await this.premises?.furnish(config, this.crew?.members() ?? [], progress);
+      resume = dispatch.pause();
+      fleet.config = config;
+    };
+    await staffing.renew(build, () => this.sync({ project })).finally(() => resume());
   }
 
   /** A move of the user's. One that changes what a developer is building first has that work handed in. */
@@ -134,7 +188,7 @@ export class Controller {
       move.type === "edit" || move.type === "reopen" || move.type === "drop"
         ? store.board.locks.get(move.task)
         : undefined;
-    if (lock?.role !== "developer") return moveAsUser(store, move);
+    if (!lock || !makesChange(lock.takes)) return moveAsUser(store, move);
     const resume = this.dispatch.pause();
     try {
       this.crew?.interrupt(lock.agent);
@@ -146,22 +200,28 @@ export class Controller {
   }
 
   /** Reports moves until there is nothing to wait for. Gives what holds work back. */
-  async wait({ projects, thenStop }: Requests["wait"]["params"], progress: Progress): Promise<string[]> {
+  async wait({ projects, task, thenStop }: Requests["wait"]["params"], progress: Progress): Promise<string[]> {
     const { store } = this.fleet;
     const report = (move: MadeMove) => progress(showMove(move));
     const checked = (name: string) => {
       const { rebuild, trial } = projectOf(store.board, name);
       return !rebuild && !(trial && !trial.evidence);
     };
+    // A question that was handed on is followed to the analyst.
+    const atRest = (id: number): boolean => {
+      const [duty, [next] = []] = [dutyFor(taskOf(store.board, id)), taskOf(store.board, id).filed];
+      return duty ? !this.staffing?.busy && Boolean(this.crew?.idle(duty)) : !next || atRest(next);
+    };
     if (thenStop && this.firstMoves.length < 100) this.firstMoves.forEach(progress);
     store.on("move", report);
     try {
-      do await this.until(() => this.phase === "up" && (projects?.every(checked) || this.idle()));
-      while (!this.stopped && !projects && (await this.projects?.followBases()));
+      do await this.until(() => this.phase === "up" && (task ? atRest(task) : projects?.every(checked) || this.idle()));
+      while (!this.stopped && !projects && !task && (await this.projects?.followBases()));
     } finally {
       store.off("move", report);
     }
-    return [...(this.crew?.holds() ?? []), ...(this.queue?.trouble ? [this.queue.trouble.message] : [])];
+    const trouble = this.queue?.trouble ? [this.queue.trouble.message] : [];
+    return [...(this.crew?.holds() ?? []), ...(this.staffing?.troubles.values() ?? []), ...trouble];
   }
 
   stop(): Promise<void> {
@@ -176,13 +236,14 @@ export class Controller {
       ]);
       if (this.crew) await this.collect();
       await this.fleet.store.settled();
+      await this.notifier?.finish();
     })();
     this.changed();
     return this.stopped;
   }
 
   private idle(): boolean {
-    return Boolean(this.crew?.idle()) && !this.queue?.trouble?.retrying;
+    return Boolean(this.crew?.idle()) && !this.staffing?.busy && !this.queue?.trouble?.retrying;
   }
 
   /** The condition is asked only while the merge queue rests, since a step under way may be about to change it. */
@@ -198,6 +259,7 @@ export class Controller {
   private readonly changed = (): void => {
     for (const wake of this.watchers) wake();
     this.watchers.clear();
+    this.notifier?.wake();
   };
 
   private collect(): Promise<void> {

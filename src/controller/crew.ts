@@ -1,68 +1,149 @@
 import { lockOf } from "../board/claims.ts";
 import { nextFor } from "../board/ready.ts";
-import type { Member } from "../roles/team.ts";
+import type { Duty } from "../board/types.ts";
+import { messageOf } from "../errors.ts";
+import type { Counts, Member } from "../roles/team.ts";
 import type { Runtime } from "../runtime/runtime.ts";
+import { collect } from "./collect.ts";
 import type { Dispatch } from "./dispatch.ts";
 import type { Fleet } from "./fleet.ts";
 import type { AgentStatus } from "./requests.ts";
+import { releaseAbandoned, STOPPED } from "./session.ts";
 import { Supervisor } from "./supervisor.ts";
 
 /** The running agents, taken together. */
 export class Crew {
-  private readonly supervisors: Supervisor[];
+  private readonly supervisors = new Map<string, Supervisor>();
+  /** By agent, while its sandbox is being collected and removed. */
+  private readonly removals = new Map<string, Promise<void>>();
+  private stopped = false;
 
   constructor(
     private readonly fleet: Fleet,
-    runtime: Runtime,
+    private readonly runtime: Runtime,
     private readonly dispatch: Dispatch,
-    members: Member[],
-    onGivenUp: () => void,
+    private readonly onChange: () => void,
   ) {
-    this.supervisors = members.map((member) => new Supervisor(fleet, runtime, dispatch, member, onGivenUp));
+    fleet.store.on("move", this.seeOff);
   }
 
-  async start(): Promise<void> {
-    await Promise.all(this.supervisors.map((supervisor) => supervisor.start()));
+  /** Those that stay. */
+  members(): Member[] {
+    return [...this.supervisors.values()]
+      .map(({ member }) => member)
+      .filter(({ name }) => !this.dispatch.leaving.has(name));
   }
 
+  counts(): Counts {
+    const counts: Counts = new Map();
+    for (const { role } of this.members()) counts.set(role, (counts.get(role) ?? 0) + 1);
+    return counts;
+  }
+
+  /** Resolves once they are up. One that was only about to leave simply stays. */
+  async add(members: Member[]): Promise<void> {
+    const starts = members.map(async (member) => {
+      const { name } = member;
+      if (this.removals.has(name)) await this.removals.get(name);
+      this.dispatch.leaving.delete(name);
+      if (this.stopped || this.supervisors.has(name)) return this.dispatch.pump.wake();
+      const supervisor = new Supervisor(this.fleet, this.runtime, this.dispatch, member, this.onChange);
+      this.fleet.log.names.set(name, member.display);
+      this.supervisors.set(name, supervisor);
+      await supervisor.start();
+    });
+    await Promise.all(starts).finally(this.onChange);
+  }
+
+  /** Each finishes the run that it has, and then goes. Resolves once those with none have gone. */
+  async retire(names: string[]): Promise<void> {
+    for (const name of names) this.dispatch.leaving.add(name);
+    await this.dispatch.pump.rest();
+    this.seeOff();
+    await Promise.all(names.map((name) => this.removals.get(name)));
+  }
+
+  /** They go now. Their work is saved, and uses up no try. */
+  async dismiss(names: string[]): Promise<void> {
+    for (const name of names) this.dispatch.leaving.add(name);
+    await this.dispatch.pump.rest();
+    await Promise.all(names.map((name) => this.remove(name)));
+  }
+
+  /** Ends the runners. Their sandboxes stay, to be collected. */
   async stop(): Promise<void> {
-    await Promise.all(this.supervisors.map((supervisor) => supervisor.stop()));
+    this.stopped = true;
+    await Promise.allSettled([...[...this.supervisors.values()].map((each) => each.stop()), ...this.removals.values()]);
   }
 
   interrupt(agent: string): void {
-    this.supervisors.find(({ member }) => member.name === agent)?.interrupt();
+    this.supervisors.get(agent)?.interrupt();
   }
 
   statuses(): AgentStatus[] {
-    return this.supervisors.map(({ member, linked, failure }) => {
-      const { name, role } = member;
+    return [...this.supervisors.values()].map(({ member, linked, failure }) => {
+      const { name, role, display } = member;
+      const agent = { name, role, display, leaving: this.dispatch.leaving.has(name) || undefined };
       const subject = lockOf(this.fleet.store.board, name)?.subject;
-      if (failure) return { name, role, state: "failed", detail: failure };
-      if (typeof subject === "number") return { name, role, state: "working", task: subject };
-      if (subject) return { name, role, state: "working", detail: `the merge queue of ${subject}` };
+      if (failure) return { ...agent, state: "failed", detail: failure };
+      if (typeof subject === "number") return { ...agent, state: "working", task: subject };
+      if (subject) return { ...agent, state: "working", detail: `the merge queue of ${subject}` };
       return linked
-        ? { name, role, state: "idle", detail: this.dispatch.idleReason(member) }
-        : { name, role, state: "starting" };
+        ? { ...agent, state: "idle", detail: this.dispatch.idleReason(member) }
+        : { ...agent, state: "starting" };
     });
   }
 
   /** A pause for a rate limit ends by itself, so agents that have work behind one are not idle. */
-  idle(): boolean {
-    const { store, allowance } = this.fleet;
-    return this.supervisors.every(({ member, failure }) => {
-      if (failure) return true;
-      if (lockOf(store.board, member.name)) return false;
-      if ("idle" in nextFor(store.board, member)) return true;
-      const hold = allowance.holdOn(member);
+  idle(duty?: Duty): boolean {
+    const { board } = this.fleet.store;
+    return [...this.supervisors.values()].every(({ member, failure }) => {
+      if (failure || member.takes !== (duty ?? member.takes)) return true;
+      if (lockOf(board, member.name)) return false;
+      if (this.dispatch.leaving.has(member.name) || "idle" in nextFor(board, member)) return true;
+      const hold = this.dispatch.holdOn(member);
       return hold !== undefined && hold.until === undefined;
     });
   }
 
-  /** What keeps agents from working, other than the board. */
-  holds(): string[] {
-    const reasons = this.supervisors.flatMap(({ member, failure }) =>
-      failure ? `${member.name} failed: ${failure}` : (this.fleet.allowance.holdOn(member)?.reason ?? []),
-    );
+  /** What keeps agents from working, other than the board. With `lasting`, only what does not end by itself. */
+  holds(lasting = false): string[] {
+    const reasons = [...this.supervisors.values()].flatMap(({ member, failure }) => {
+      if (failure) return `${member.name} failed: ${failure}`;
+      const hold = this.dispatch.holdOn(member);
+      return hold && !(lasting && hold.until) ? hold.reason : [];
+    });
     return [...new Set(reasons)];
+  }
+
+  private readonly seeOff = (): void => {
+    for (const name of this.dispatch.leaving) {
+      if (lockOf(this.fleet.store.board, name) || this.removals.has(name)) continue;
+      this.remove(name).catch((error) => this.fleet.log.write(name, `cannot be removed: ${messageOf(error)}`));
+    }
+  };
+
+  private remove(name: string): Promise<void> {
+    const supervisor = this.supervisors.get(name);
+    if (this.stopped || !supervisor) return Promise.resolve();
+    const removal =
+      this.removals.get(name) ??
+      (async () => {
+        try {
+          await supervisor.stop();
+          await collect(this.fleet, this.runtime, name);
+          await releaseAbandoned(this.fleet, name, STOPPED);
+          this.supervisors.delete(name);
+        } catch (error) {
+          supervisor.failure = messageOf(error);
+          throw error;
+        } finally {
+          this.dispatch.leaving.delete(name);
+          this.removals.delete(name);
+          this.onChange();
+        }
+      })();
+    this.removals.set(name, removal);
+    return removal;
   }
 }

@@ -4,6 +4,7 @@ import { nextFor } from "../board/ready.ts";
 import type { Lock } from "../board/types.ts";
 import { messageOf } from "../errors.ts";
 import type { Member } from "../roles/team.ts";
+import type { Hold } from "./allowance.ts";
 import type { Fleet } from "./fleet.ts";
 import { Pump } from "./pump.ts";
 
@@ -18,6 +19,8 @@ interface Waiter {
 export class Dispatch {
   private readonly waiters = new Set<Waiter>();
   readonly pump: Pump;
+  /** Agents that finish what they hold, and claim no more. */
+  readonly leaving = new Set<string>();
   private pauses = 0;
 
   constructor(private readonly fleet: Fleet) {
@@ -40,13 +43,27 @@ export class Dispatch {
   /** Why this agent has nothing to claim. Undefined when it has. */
   idleReason(member: Member): string | undefined {
     if (this.pauses > 0) return "the board is being brought up to date";
+    if (this.leaving.has(member.name)) return "it is leaving";
     const next = nextFor(this.fleet.store.board, member);
-    return "idle" in next ? next.idle : this.fleet.allowance.holdOn(member)?.reason;
+    return "idle" in next ? next.idle : this.holdOn(member)?.reason;
+  }
+
+  /** What keeps an agent from its runs, unless it has work for another of its minds. */
+  holdOn(member: Member): Hold | undefined {
+    const holds = member.engines.flatMap((engine) => this.fleet.allowance.holdOn(engine) ?? []);
+    const partly = holds.length > 0 && holds.length < member.engines.length;
+    if (partly && "subject" in nextFor(this.fleet.store.board, this.unheld(member))) return undefined;
+    return holds.find(({ until }) => until) ?? holds[0];
+  }
+
+  private unheld(member: Member): Member {
+    const free = member.engines.filter((engine) => !this.fleet.allowance.holdOn(engine));
+    return { ...member, minds: free.map(({ mind }) => mind) };
   }
 
   /** A claim, or undefined once the wait is over. A pause for a rate limit ends the wait when it lifts. */
   claim(member: Member, waitMs: number, signal: AbortSignal): Promise<Lock | undefined> {
-    const deadline = Math.min(Date.now() + waitMs, this.fleet.allowance.holdOn(member)?.until ?? Infinity);
+    const deadline = Math.min(Date.now() + waitMs, this.holdOn(member)?.until ?? Infinity);
     return new Promise((resolve) => {
       // A timer can fire a moment before the clock reaches its time.
       const timer = setTimeout(this.pump.wake, deadline - Date.now() + 10);
@@ -64,10 +81,12 @@ export class Dispatch {
   }
 
   private async serve(): Promise<void> {
-    const idleRoles = new Set<string>();
+    // Agents that are alike are idle together, so the board is searched once for all of them.
+    const idle = new Set<string>();
     for (const { member, deadline, signal, answer } of [...this.waiters]) {
-      if (!idleRoles.has(member.role) && this.idleReason(member)) idleRoles.add(member.role);
-      const wanted = !signal.aborted && !idleRoles.has(member.role);
+      const sort = this.leaving.has(member.name) ? member.name : `${member.role} ${member.minds[0]?.model}`;
+      if (!idle.has(sort) && this.idleReason(member)) idle.add(sort);
+      const wanted = !signal.aborted && !idle.has(sort);
       const lock = wanted ? await this.tryClaim(member) : undefined;
       if (lock || signal.aborted || Date.now() >= deadline) answer(lock);
     }
@@ -75,7 +94,7 @@ export class Dispatch {
 
   private async tryClaim(member: Member): Promise<Lock | undefined> {
     try {
-      return (await this.fleet.store.move(member, { type: "claim", claim: randomUUID() })).lock;
+      return (await this.fleet.store.move(this.unheld(member), { type: "claim", claim: randomUUID() })).lock;
     } catch (error) {
       if (!(error instanceof Refusal)) this.fleet.log.write("controller", `cannot record a claim: ${messageOf(error)}`);
       return undefined;

@@ -1,8 +1,8 @@
 import type { Store } from "../board/store.ts";
 import type { Config } from "../config/config.ts";
 import type { Place } from "../config/place.ts";
-import type { Providers } from "../config/providers.ts";
 import type { Ledger } from "../ledger/ledger.ts";
+import type { Staff } from "../roles/team.ts";
 import type { ActivityLog } from "./activity-log.ts";
 import type { Allowance } from "./allowance.ts";
 import type { Network } from "./network.ts";
@@ -11,7 +11,9 @@ import type { Network } from "./network.ts";
 export interface Fleet {
   place: Place;
   config: Config;
-  providers: Providers;
+  staff: Staff;
+  /** The user's own, for reviews. */
+  standards: string;
   store: Store;
   ledger: Ledger;
   allowance: Allowance;

@@ -2,10 +2,11 @@ import { spawn } from "node:child_process";
 import { on } from "node:events";
 import { closeSync, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { createState } from "../config/place.ts";
 import { shipped } from "../shipped.ts";
 import { type Launch, type Reply, resultOf } from "./requests.ts";
-import { controllerGone, controllerLogPath } from "./socket.ts";
+import { ask, controllerGone, controllerLogPath } from "./socket.ts";
 
 /** Starts a controller in the background, and waits until it is up. False if one was running already. */
 export async function launch(order: Launch, progress: (line: string) => void): Promise<boolean> {
@@ -38,5 +39,24 @@ export async function launch(order: Launch, progress: (line: string) => void): P
     if (child.connected) child.disconnect();
     if (running) child.unref();
     else await exited;
+  }
+}
+
+/**
+ * Starts a controller unless the whole team is up already, and says whether it did. Another command's, that is starting,
+ * stopping, checking for a close or answering a question, is waited for.
+ */
+export async function launchOrJoin(order: Launch, progress: (line: string) => void): Promise<boolean> {
+  let told = false;
+  for (;;) {
+    const running = await ask(order.place, "agents", {});
+    if (running?.phase === "up" && running.mode === "team") return false;
+    if (!running && (await launch(order, progress))) return true;
+    if (running && !told)
+      progress(
+        `Waiting for the fleet, which is ${running.phase === "up" ? "busy for another command" : running.phase}.`,
+      );
+    told ||= Boolean(running);
+    await sleep(100);
   }
 }

@@ -33,6 +33,14 @@ async function run(): Promise<void> {
           .wait(params, progress)
           .then((holds) => ({ holds }))
           .finally(() => params.thenStop && gone.aborted && quit());
+      case "needs":
+        return { items: controller.needs() };
+      case "scale":
+        return { lines: await (await controller.team()).scale(params.wishes, progress) };
+      case "dismiss":
+        return { names: await (await controller.team()).dismiss(params.names) };
+      case "refurnish":
+        return controller.refurnish(params.project, progress).then(() => ({}));
       case "stop":
         return stop().then(() => ({}));
     }

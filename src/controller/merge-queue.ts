@@ -1,7 +1,9 @@
 import { Refusal, tipOf } from "../board/board.ts";
 import { describeMinds } from "../board/checks.ts";
+import { dueChore } from "../board/chores.ts";
 import type { ControllerMove } from "../board/moves.ts";
 import { nextStep, type QueueStep } from "../board/queue-steps.ts";
+import { verdictsOn } from "../board/reviews.ts";
 import type { Store } from "../board/store.ts";
 import type { Entry, Line, Point, Project, Task } from "../board/types.ts";
 import { messageOf } from "../errors.ts";
@@ -13,14 +15,15 @@ import type { Fleet } from "./fleet.ts";
 import { Pump } from "./pump.ts";
 
 /** The developer's message. The trailers are fleet's alone. */
-function commitMessage({ is, work, writers, verdict }: Task): string {
+function commitMessage(task: Task): string {
+  const { is, work, writers } = task;
   const written = work?.message.trim() || `${is.title}\n\n${work?.summary ?? ""}`;
   const body =
     inert(written)
       .replace(/^[ \t]*Fleet-[\w-]+\s*:.*$/gim, "")
       .trim() || is.title;
-  const reviewer = oneLine(describeMinds(verdict?.minds ?? []));
-  return `${body}\n\nFleet-Task: ${is.id}\nFleet-Writer: ${oneLine(describeMinds(writers))}\nFleet-Reviewer: ${reviewer}\n`;
+  const reviewers = verdictsOn(task).map(({ minds }) => `Fleet-Reviewer: ${oneLine(describeMinds(minds))}\n`);
+  return `${body}\n\nFleet-Task: ${is.id}\nFleet-Writer: ${oneLine(describeMinds(writers))}\n${reviewers.join("")}`;
 }
 
 /** A task's change on a commit: the tree, or the move to make if the task is first in line and cannot go on. */
@@ -92,12 +95,13 @@ function moveFor(
   return step === "carry" && first ? carry(repo, line, first) : replayBatch(repo, author, project, next);
 }
 
-/** Takes the next step of a project's merge queue, if there is one. */
-export async function advanceQueue(store: Store, author: Person, project: Project): Promise<void> {
+/** Takes the next step of a project's merge queue. With none to take, and `chores`, it files QA or docs that are due. */
+export async function advanceQueue(store: Store, author: Person, project: Project, chores = false): Promise<void> {
   const next = nextStep(store.board, project);
-  if (!next) return;
   try {
-    await store.move("controller", await moveFor(store.upstream, author, project.name, next));
+    if (next) await store.move("controller", await moveFor(store.upstream, author, project.name, next));
+    else if (chores && dueChore(store.board, project))
+      await store.move("controller", { type: "chore", project: project.name });
   } catch (error) {
     // The board changed during the replay, and that change wakes the queue again.
     if (!(error instanceof Refusal)) throw error;
@@ -118,6 +122,7 @@ export class MergeQueue {
   constructor(
     private readonly fleet: Fleet,
     private readonly author: Person,
+    private readonly chores: boolean,
     private readonly onPass: () => void,
   ) {
     fleet.store.on("move", this.pump.wake);
@@ -134,7 +139,7 @@ export class MergeQueue {
     let message: string | undefined;
     for (const project of store.board.projects.values()) {
       if (this.stopped) return;
-      await advanceQueue(store, this.author, project).catch((error) => {
+      await advanceQueue(store, this.author, project, this.chores).catch((error) => {
         message = `the merge queue of ${project.name} failed: ${messageOf(error)}`;
         log.write("controller", message);
       });

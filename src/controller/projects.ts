@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { growingLine, projectOf, tasksIn, UNFINISHED } from "../board/board.ts";
 import { setupFailure } from "../board/checks.ts";
-import { briefPrint } from "../board/projects.ts";
+import { briefPrint, plansUnderWay } from "../board/projects.ts";
 import type { Project, Terms } from "../board/types.ts";
 import { briefFile, readBrief } from "../config/briefs.ts";
 import { splitChecks } from "../config/checks.ts";
@@ -12,12 +12,16 @@ import type { Brief } from "../config/markdown.ts";
 import type { Place } from "../config/place.ts";
 import { readSettings } from "../config/settings.ts";
 import { FleetError, messageOf, usageError } from "../errors.ts";
-import type { Team } from "../roles/team.ts";
+import type { Role } from "../roles/catalogue.ts";
+import { readSkills } from "../roles/skills.ts";
+import { rolesInForce, termsRoles, usualCounts } from "../roles/team.ts";
 import { fingerprint } from "../text.ts";
 import { takingTurns } from "../turns.ts";
 import { baseMove } from "./base.ts";
 import { BaseWatch } from "./base-watch.ts";
 import type { Fleet } from "./fleet.ts";
+import type { Premises } from "./premises.ts";
+import type { Requests } from "./requests.ts";
 
 /** The part of a project's terms that the user's files decide alone. */
 export function writtenTerms(place: Place, { name, terms }: Project, config: Config, brief: Brief | undefined) {
@@ -42,17 +46,18 @@ export class Projects {
 
   constructor(
     private readonly fleet: Fleet,
-    private readonly team: Team,
-    private readonly image: string,
+    private readonly premises: Premises,
+    /** Undefined when only part of the team is running, which leaves the board's idea of the team as it is. */
+    private readonly team: () => Role[] | undefined,
   ) {
     this.watch = new BaseWatch(fleet.place, () => this.followBases());
   }
 
   /**
-   * Only with `planning` does a changed brief go to the planner. Trouble with any project but the command's
+   * Only with `plan` does a changed brief go to the planner. Trouble with any project but the command's
    * own leaves that project as it was. Gives what the user should hear.
    */
-  sync(planning: boolean, own: string | undefined): Promise<string[]> {
+  sync({ plan, approvePlan, project: own }: Requests["sync"]["params"]): Promise<string[]> {
     return this.inTurn(async () => {
       const { place, store, network } = this.fleet;
       const { project: current, allow } = readSettings(place);
@@ -64,7 +69,7 @@ export class Projects {
         try {
           const brief = readBrief(place, name);
           await this.syncTerms(name, brief, allow);
-          if (planning) notes.push(...(await this.plan(name, brief, busy.has(name))));
+          if (plan) notes.push(...(await this.plan(name, brief, busy.has(name), approvePlan)));
         } catch (error) {
           if (name === own || !(error instanceof FleetError)) throw error;
           notes.push(`${name} is not up to date: ${error.message}`);
@@ -97,7 +102,7 @@ export class Projects {
   }
 
   private async syncTerms(name: string, brief: Brief | undefined, allow: string[]): Promise<void> {
-    const { place, config, store } = this.fleet;
+    const { place, config, store, staff } = this.fleet;
     const project = () => projectOf(store.board, name);
     const base = brief?.base ?? project().base;
     const moved = await baseMove(place, store.board, { ...project(), base });
@@ -105,8 +110,11 @@ export class Projects {
     if (moved) await store.move("controller", moved);
 
     const written = writtenTerms(place, project(), config, brief);
-    const rig = fingerprint(written.setup, written.env, this.image, allow);
-    const terms = { ...written, rig, independence: this.team.independence, rounds: config.review.rounds };
+    const rig = fingerprint(written.setup, written.env, this.premises.image, allow);
+    const [team, before] = [this.team(), project().terms];
+    const { independence, roles } =
+      !team && before ? before : { ...staff, roles: termsRoles(team ?? rolesInForce(staff, usualCounts(staff.roles))) };
+    const terms = { ...written, rig, independence, rounds: config.review.rounds, roles };
     if (!meets(project().terms, terms)) await store.move("controller", { type: "terms", project: name, terms });
 
     // The cause may have been a passing one, such as a registry that was down.
@@ -114,21 +122,24 @@ export class Projects {
     if (line && (project().halted || setupFailure(line.evidence))) {
       await store.move("controller", { type: "rebase", project: name, base: line.base, landed: [] });
     }
+    for (const role of (line && team) ?? []) await readSkills(store.upstream, line?.base.commit ?? "", role);
   }
 
-  private async plan(name: string, brief: Brief | undefined, busy: boolean): Promise<string[]> {
+  private async plan(name: string, brief: Brief | undefined, busy: boolean, approve = false): Promise<string[]> {
     const { store } = this.fleet;
     const { planned, terms } = projectOf(store.board, name);
     const unchecked = `${name} has no checks, so a task without its own merges unchecked. Add \`checks\` to ${CONFIG_FILE}.`;
     const notes = terms?.checks.length ? [] : [unchecked];
+    if (approve && plansUnderWay(store.board, name).length > 0)
+      await store.move("controller", { type: "gate", project: name });
     if (!brief?.text || briefPrint(brief.text) === planned) {
       const hint = `Write ${briefFile(name)} and run \`fleet start\` again, or run: fleet task add -m "..."`;
       return busy ? notes : [`${name} has nothing to do yet. ${hint}`, ...notes];
     }
-    if (!this.team.members.some((member) => member.role === "planner")) {
+    if (!this.team()?.some(({ takes }) => takes === "plan")) {
       return [`${briefFile(name)} is not planned: the team has no planner.`, ...notes];
     }
-    await store.move("controller", { type: "brief", project: name, brief: brief.text });
+    await store.move("controller", { type: "brief", project: name, brief: brief.text, approve });
     return notes;
   }
 }

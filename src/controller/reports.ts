@@ -1,20 +1,19 @@
 import { Refusal, refuseUnless } from "../board/board.ts";
-import { lockOf } from "../board/claims.ts";
+import { heldTask, lockOf } from "../board/claims.ts";
 import type { Actor, Ending, MoveOf } from "../board/moves.ts";
 import type { Lock, Mind } from "../board/types.ts";
 import { familyOf } from "../config/providers.ts";
 import { changedFiles, pointAt } from "../git/read.ts";
 import { unresolved } from "../git/replay.ts";
-import type { Outcome, Report } from "../link/protocol.ts";
+import type { Report } from "../link/protocol.ts";
+import type { ResultOf } from "../link/results.ts";
 import type { Member } from "../roles/team.ts";
 import type { Fleet } from "./fleet.ts";
+import { screenAnalysis, screenAsk, screenPlan } from "./screening.ts";
 
 // What a runner reports becomes a move here. Nothing in a report is taken on trust.
 
-type Release = Pick<MoveOf<"release">, "cause" | "reason">;
-
-/** The config, roles and briefs (invariant 5). In any letter case, as some file systems ignore it. */
-const USERS_OWN = /^\.fleet(\/(?!docs\/)|$)/i;
+type Release = Pick<MoveOf<"release">, "cause" | "reason" | "need">;
 
 function mindsSeen({ ledger }: Fleet, claim: string): Mind[] {
   return ledger.modelsOf(claim).map(({ provider, model }) => ({ family: familyOf(model, provider), model }));
@@ -48,25 +47,20 @@ async function handoff(
     changedFiles(store.upstream, lock.start.commit, commit),
     unresolved(store.upstream, { start: lock.start.commit, tree: commit }),
   ]);
-  const forbidden = files.filter((file) => USERS_OWN.test(file));
-  refuseUnless(forbidden.length === 0, `only the user may change ${forbidden.slice(0, 10).join(", ")}: undo that part`);
   refuseUnless(marked.length === 0, `conflict markers are left in ${marked.slice(0, 10).join(", ")}`);
   return { type: "handoff", point, files, summary, message };
 }
 
-function plan({ tasks }: Extract<Outcome, { type: "planner" }>["result"]): Ending {
-  return {
-    type: "plan",
-    tasks: tasks.map(({ intent, acceptance, checks, ...task }) => ({
-      ...task,
-      checks: checks.filter((command) => command.trim()),
-      text: [
-        intent.trim(),
-        ...(acceptance.length > 0 ? ["\n## Acceptance\n"] : []),
-        ...acceptance.map((point) => `- ${point}`),
-      ].join("\n"),
-    })),
-  };
+function stuck({ outcome, summary, wrongCheck }: ResultOf<"docs"> & { wrongCheck?: string }): Release {
+  const reason = summary || "no reason was given";
+  if (outcome === "checkpoint") return { cause: "checkpoint", reason };
+  return wrongCheck?.trim()
+    ? {
+        cause: "blocked",
+        need: "check",
+        reason: `the check \`${wrongCheck.trim()}\` is reported to be wrong: ${reason}`,
+      }
+    : { cause: "blocked", need: "question", reason };
 }
 
 async function endingOf(
@@ -75,24 +69,26 @@ async function endingOf(
   { commit, outcome }: Report,
   interruption: Release,
 ): Promise<Ending | Release> {
+  if (outcome.type === "interrupted") return interruption;
+  if ("reason" in outcome) return { cause: outcome.type, reason: outcome.reason };
+  refuseUnless(outcome.type === lock.takes, `a ${lock.role} cannot give the result of a ${outcome.type} run`);
   switch (outcome.type) {
-    case "planner":
-      return plan(outcome.result);
-    case "verifier":
-      return { type: "evidence", commit, setup: outcome.setup, results: outcome.results };
-    case "reviewer":
+    case "plan":
+    case "qa":
+      return screenPlan(outcome.result);
+    case "ask":
+      return screenAsk(outcome.result);
+    case "analysis":
+      return screenAnalysis(outcome.result, heldTask(fleet.store.board, lock));
+    case "verify":
+      return { ...outcome, type: "evidence", commit };
+    case "review":
       return { type: "verdict", commit, ...outcome.result };
-    case "developer": {
-      const { outcome: cause, summary, message } = outcome.result;
-      refuseUnless(lock.role === "developer", `a ${lock.role} cannot hand off work`);
-      return cause === "done"
-        ? handoff(fleet, lock, commit, summary, message)
-        : { cause, reason: summary || "no reason was given" };
+    case "build":
+    case "docs": {
+      const { result } = outcome;
+      return result.outcome === "done" ? handoff(fleet, lock, commit, result.summary, result.message) : stuck(result);
     }
-    case "failed":
-      return { cause: "failed", reason: outcome.reason };
-    case "interrupted":
-      return interruption;
   }
 }
 
@@ -100,7 +96,7 @@ async function endingOf(
 export async function acceptReport(fleet: Fleet, member: Member, report: Report, interruption: Release): Promise<void> {
   const lock = lockOf(fleet.store.board, member.name);
   refuseUnless(lock?.claim === report.claim, "that claim is no longer held");
-  const excuse = fleet.allowance.excuse(member, lock.claim, report.outcome.type === "failed");
+  const excuse = fleet.allowance.excuse(lock, report.outcome.type === "failed");
   try {
     const ending = excuse ?? (await endingOf(fleet, lock, report, interruption));
     await ("type" in ending ? end(fleet, member, lock, ending) : release(fleet, member, lock, ending));

@@ -2,21 +2,30 @@ import type { UserMove } from "../board/moves.ts";
 import type { Place } from "../config/place.ts";
 import { EXIT, FleetError, messageOf } from "../errors.ts";
 import type { RuntimeName } from "../runtime/site.ts";
+import type { Item } from "./inbox.ts";
+import type { Wishes } from "./staffing.ts";
 
 // What a command and the controller say to each other. Both are the user's own processes.
 
 export interface Launch {
   place: Place;
-  /** `verifiers` only checks what waits to be checked. `collect` only takes in what earlier agents left. */
-  mode: "team" | "verifiers" | "collect";
+  /** `verifiers` only checks what waits to be checked, and `ask` only answers questions. `collect` only takes in what earlier agents left. */
+  mode: "team" | "verifiers" | "ask" | "collect";
   runtime: RuntimeName;
   /** The project that the command is about. */
   project?: string;
+  /** Counts in place of the config's. */
+  wishes?: Wishes;
+  approvePlan?: boolean;
 }
 
 export interface AgentStatus {
   name: string;
   role: string;
+  /** The role's display name. */
+  display?: string;
+  /** It goes once its run has ended. */
+  leaving?: true;
   state: "starting" | "idle" | "working" | "failed";
   task?: number;
   detail?: string;
@@ -33,12 +42,17 @@ export interface Requests {
   agents: { params: object; result: { pid: number; mode: Launch["mode"]; phase: Phase; agents: AgentStatus[] } };
   move: { params: { move: UserMove }; result: Made };
   /** Reads the briefs, the allow-list and the base branches again. Only with `plan` does a changed brief go to the planner. */
-  sync: { params: { plan?: boolean; project?: string }; result: { notes: string[] } };
+  sync: { params: { plan?: boolean; approvePlan?: boolean; project?: string }; result: { notes: string[] } };
   /**
-   * Reports each move until nothing can move, or until the `projects` have no rebuild or trial under way. A command
+   * Reports each move until nothing can move, or until the `projects` have no rebuild or trial under way, or until the question `task` has its answer. A command
    * that means to stop the fleet then says so with `thenStop`, and the controller does it if that command has died.
    */
-  wait: { params: { projects?: string[]; thenStop?: boolean }; result: { holds: string[] } };
+  wait: { params: { projects?: string[]; task?: number; thenStop?: boolean }; result: { holds: string[] } };
+  needs: { params: object; result: { items: Item[] } };
+  scale: { params: { wishes: Wishes }; result: { lines: string[] } };
+  dismiss: { params: { names: string[] }; result: { names: string[] } };
+  /** Takes up the environment that the config has now. */
+  refurnish: { params: { project: string }; result: object };
   stop: { params: object; result: object };
 }
 

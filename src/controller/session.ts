@@ -7,10 +7,12 @@ import type { ReplyOf } from "../link/protocol.ts";
 import type { Member } from "../roles/team.ts";
 import type { Dispatch } from "./dispatch.ts";
 import type { Fleet } from "./fleet.ts";
-import { jobFor } from "./jobs.ts";
+import { jobFor, runsCode } from "./jobs.ts";
 import { serveLink } from "./link-server.ts";
 import { acceptReport, release } from "./reports.ts";
-import { streamsFor } from "./streams.ts";
+import { RunLength } from "./run-length.ts";
+import { sourcesFor } from "./sources.ts";
+import { type InHand, streamsFor } from "./streams.ts";
 
 export const STOPPED = { cause: "stopped", reason: "the fleet was stopped" } as const;
 export const DIED = { cause: "failed", reason: "the agent died during the run" } as const;
@@ -34,6 +36,7 @@ export class Session {
   dismissed = false;
   private readonly ending = new AbortController();
   private claim: string | undefined;
+  private inHand: InHand = { sources: [] };
   private asking = false;
 
   /** With no dispatch, the runner is only collected from. `interruption` says how the claim before it ended. */
@@ -43,6 +46,7 @@ export class Session {
     private readonly wire: Duplex,
     private interruption: Interruption,
     private readonly dispatch?: Dispatch,
+    private readonly renewServices?: () => Promise<void>,
   ) {
     let announce: (ready: boolean) => void = () => {};
     this.ready = new Promise((resolve) => {
@@ -50,10 +54,11 @@ export class Session {
     });
     fleet.store.on("move", this.checkClaim);
     this.closed = serveLink(wire, {
-      streams: streamsFor(fleet, member),
+      streams: streamsFor(fleet, member, () => this.inHand),
       calls: {
         claim: ({ waitMs }) => this.askForWork(waitMs, () => announce(true)),
         report: (report) => acceptReport(fleet, member, report, this.interruption).then(() => ({})),
+        draft: () => Promise.reject(new Refusal("this agent is in no design")),
         async log({ lines }) {
           for (const { task, text } of lines) fleet.log.write(member.name, text, task ? [task] : []);
           return {};
@@ -94,7 +99,13 @@ export class Session {
       if (!lock) return { idle: dispatch?.idleReason(member) ?? "another agent was quicker" };
       this.claim = lock.claim;
       try {
-        return { job: await jobFor(fleet, member, lock) };
+        const sources = sourcesFor(fleet.place, lock.takes);
+        this.inHand = { sources, length: lock.declared ? undefined : new RunLength(fleet.config.limits) };
+        const [job] = await Promise.all([
+          jobFor(fleet, member, lock, sources),
+          runsCode(lock.takes) && this.renewServices?.(),
+        ]);
+        return { job };
       } catch (error) {
         await release(fleet, member, lock, { cause: "failed", reason: messageOf(error) });
         return { idle: messageOf(error) };

@@ -61,7 +61,7 @@ export async function ask<Name extends keyof Requests>(
   socket.write(`${JSON.stringify({ name, params })}\n`);
   try {
     const result = await resultOf<Requests[Name]["result"]>(messagesOn(socket), progress);
-    if (!result && name !== "agents") throw controllerGone(place);
+    if (!result && name !== "agents" && name !== "needs") throw controllerGone(place);
     // The controller's exit is what closes this one, and frees the writer's lock.
     if (name === "stop") await closed;
     return result;

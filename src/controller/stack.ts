@@ -1,4 +1,4 @@
-import { isBuilt, overlap, taskOf } from "../board/board.ts";
+import { isBuilt, makesChange, overlap, taskOf } from "../board/board.ts";
 import type { Board, Entry, Line } from "../board/types.ts";
 import { FleetError, usageError } from "../errors.ts";
 import { makeCommit, type NewCommit } from "../git/objects.ts";
@@ -26,9 +26,9 @@ export function withDependencies(board: Board, entries: Entry[], ids: number[]):
   if (absent) {
     const why = isBuilt(absent)
       ? `in the project ${absent.is.project}`
-      : absent.is.kind === "build"
+      : makesChange(absent.is.kind)
         ? `in ${absent.state}`
-        : "a plan";
+        : `of the kind ${absent.is.kind}, and has no change`;
     throw usageError(
       `task ${absent.is.id} cannot land: it is ${why}\nNothing was changed. To see what is done, run: fleet task list`,
     );

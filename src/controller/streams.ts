@@ -1,32 +1,52 @@
-import { Refusal, refuseUnless } from "../board/board.ts";
+import { createReadStream } from "node:fs";
+import { connect } from "node:net";
+import { pipeline } from "node:stream/promises";
+import { makesChange, Refusal, refuseUnless } from "../board/board.ts";
 import { lockOf, subjectOf } from "../board/claims.ts";
-import { createEgressProxy, forwardPort } from "../gateway/egress.ts";
+import type { ProviderName } from "../config/providers.ts";
+import { addressOf, createEgressProxy, forwardPort } from "../gateway/egress.ts";
 import { createGateway } from "../gateway/models.ts";
 import { acceptPack, sendPack } from "../git/packs.ts";
 import { resolve } from "../git/read.ts";
 import { GitError } from "../git/run.ts";
 import type { Caller } from "../ledger/ledger.ts";
-import { asConnection } from "../link/bytes.ts";
+import { asConnection, splice } from "../link/bytes.ts";
+import { NEAR_LIMIT } from "../link/protocol.ts";
 import type { Member } from "../roles/team.ts";
 import type { Fleet } from "./fleet.ts";
-import { providersOf } from "./jobs.ts";
+import { engineOf, providersOf } from "./jobs.ts";
 import type { Services } from "./link-server.ts";
+import type { RunLength } from "./run-length.ts";
+import type { DataSource } from "./sources.ts";
+
+/** What the host keeps for the job that an agent has in hand. */
+export interface InHand {
+  sources: DataSource[];
+  /** A command is not watched, as it could not be asked for a checkpoint. */
+  length?: RunLength;
+}
 
 /** An agent's ways to the upstream, the models and the network. All of them need a claim. */
-export function streamsFor(fleet: Fleet, member: Member): Services["streams"] {
-  const { store, ledger, allowance, network } = fleet;
+export function streamsFor(fleet: Fleet, member: Member, inHand: () => InHand): Services["streams"] {
+  const { store, ledger, allowance, network, staff } = fleet;
   const held = () => lockOf(store.board, member.name);
 
-  function admit(): Caller | string {
-    const lock = held();
-    if (typeof lock?.subject !== "number") return "this agent holds no task";
+  function admit(provider: ProviderName): Caller | string {
+    const [lock, engine] = [held(), engineOf(member, held())];
+    if (typeof lock?.subject !== "number" || !engine) return "this agent holds no task";
+    if (!providersOf(staff.providers, [engine])[provider]) return `this run has no access to ${provider}`;
     const { name: project } = subjectOf(store.board, lock.subject).project;
     const caller = { claim: lock.claim, project, task: lock.subject, agent: member.name, role: member.role };
-    return allowance.refusal(caller) ?? caller;
+    return allowance.refusal(caller) ?? (inHand().length?.refuses() ? NEAR_LIMIT : caller);
   }
-  const answered = allowance.answered.bind(allowance);
   const servers = {
-    models: createGateway({ providers: providersOf(fleet, member), ledger, admit, answered }),
+    models: createGateway({
+      providers: providersOf(staff.providers, member.engines),
+      ledger,
+      admit,
+      answered: allowance.answered.bind(allowance),
+      used: (usage) => inHand().length?.note(usage),
+    }),
     proxy: createEgressProxy(network),
   };
 
@@ -40,8 +60,8 @@ export function streamsFor(fleet: Fleet, member: Member): Services["streams"] {
 
     async push({ claim, commit }, stream, accept) {
       refuseUnless(
-        held()?.claim === claim && member.role === "developer",
-        "only a developer may push, and only for its own claim",
+        held()?.claim === claim && makesChange(member.takes),
+        "only a writer may push, and only for its own claim",
       );
       await acceptPack(store.upstream, stream).catch((error) => {
         const hostTrouble =
@@ -57,11 +77,23 @@ export function streamsFor(fleet: Fleet, member: Member): Services["streams"] {
       stream.end().resume();
     },
 
+    async file({ source, index }, stream, accept) {
+      const path = inHand().sources[source]?.paths[index];
+      refuseUnless(held() && path, "this agent was given no such file");
+      accept();
+      await pipeline(createReadStream(path), stream.resume());
+    },
+
     async pipe({ to }, stream, accept) {
       refuseUnless(held(), "this agent holds no claim");
+      const { host } = inHand().sources.find(({ name }) => to === `source:${name}`) ?? {};
+      // An analyst holds the user's data, so it has no way to send that anywhere but to its model.
+      const open = to === "models" || (member.takes !== "analysis" && (to === "proxy" || typeof to === "number"));
+      refuseUnless(open || host, "this agent may not connect there");
       accept();
-      if (typeof to === "number") forwardPort(network, to, stream);
-      else servers[to].emit("connection", asConnection(stream));
+      if (host) splice(stream, connect({ ...addressOf({ port: 0, ...host }), noDelay: true }));
+      else if (typeof to === "number") forwardPort(network, to, stream);
+      else servers[to as "models" | "proxy"].emit("connection", asConnection(stream));
     },
   };
 }

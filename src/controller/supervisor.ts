@@ -32,7 +32,9 @@ export class Supervisor {
     const up = this.runtime.create(name, role).then(() => this.link(STOPPED));
     this.watching = up.then(
       () => this.watch(),
-      () => {},
+      (error) => {
+        this.failure = messageOf(error);
+      },
     );
     return up.catch((error) => {
       throw new FleetError(`cannot start ${name}: ${messageOf(error)}`);
@@ -61,7 +63,9 @@ export class Supervisor {
       wire = await runtime.connect(member.name);
     }
     if (!wire) throw new Error("its sandbox vanished");
-    this.session = new Session(fleet, member, wire, interruption, this.dispatch);
+    this.session = new Session(fleet, member, wire, interruption, this.dispatch, () =>
+      runtime.renewServices(member.name),
+    );
     if (this.stopping.signal.aborted) this.session.close();
     this.linked = await this.session.ready;
     if (!this.linked) throw new Error("its runner exited as it started");

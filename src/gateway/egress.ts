@@ -23,7 +23,7 @@ function admit(policy: Policy, host: Host | undefined): Target | string {
   return `fleet: ${showHost(target)} is not allowed. The user can run: fleet allow ${showHost(target)}`;
 }
 
-const addressOf = ({ name, port }: Target) => ({ host: name.replace(/^\[|\]$/g, ""), port });
+export const addressOf = ({ name, port }: Target) => ({ host: name.replace(/^\[|\]$/g, ""), port });
 
 function tunnel(policy: Policy, request: http.IncomingMessage, client: Duplex, head: Buffer): void {
   // Most tools show only the status line of a failed tunnel, so the reason goes there.

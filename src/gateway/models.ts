@@ -4,7 +4,7 @@ import * as https from "node:https";
 import * as z from "zod";
 import type { Provider, ProviderName, Providers } from "../config/providers.ts";
 import { messageOf } from "../errors.ts";
-import type { Caller, Ledger } from "../ledger/ledger.ts";
+import type { Caller, Ledger, Usage } from "../ledger/ledger.ts";
 import { readCapped } from "../link/bytes.ts";
 import { endToEnd } from "./headers.ts";
 import { Meter } from "./meter.ts";
@@ -38,6 +38,8 @@ export interface Access {
   admit(provider: ProviderName): Caller | string;
   /** Told how the provider answered each call. */
   answered(caller: Caller, provider: ProviderName, rejection?: Rejection): void;
+  /** Told what each answered call used. */
+  used?(usage: Usage): void;
 }
 
 /** These statuses make each CLI print the message and stop, where others would have it retry. */
@@ -108,6 +110,7 @@ async function handle(access: Access, request: http.IncomingMessage, response: h
       access.answered(caller, route.provider);
       meter = new Meter(reply.headers["content-type"]?.includes("event-stream") ?? false);
       await relay(reply, response, meter);
+      if (call) access.used?.(meter.usage);
     } else {
       // Some servers quote the key that they rejected.
       const hide = (text: string) => text.replaceAll(provider.secret, "[key]");

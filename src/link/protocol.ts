@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { RESULTS } from "./results.ts";
+import { RESULTS, type Thinking } from "./results.ts";
 
 // The runner asks and the controller answers, over HTTP/2. The controller trusts nothing that it is sent.
 
@@ -24,6 +24,11 @@ const Run = z.object({
   cli: Cli,
   instructions: z.string(),
   prompt: z.string(),
+  /** For Claude Code. Codex has no choice of tools. */
+  tools: z.array(z.string()),
+  /** What goes into the context folder: texts by their names, and trees of the base by the names of their skills. */
+  files: z.record(z.string(), z.string()),
+  skills: z.record(z.string(), Oid),
   round: z.number(),
   timeoutMs: z.number(),
 });
@@ -31,6 +36,7 @@ export type Run = z.infer<typeof Run>;
 
 const Common = z.object({
   claim: Claim,
+  role: z.string(),
   /** None for a check of the merge queue. */
   task: z.number().optional(),
   title: z.string(),
@@ -47,24 +53,50 @@ const Common = z.object({
   registry: z.string().optional(),
   /** Allowed ports on the host's loopback, which appear on the container's own. */
   forwards: z.array(z.number()),
+  /** The ports of the side containers, by name, which must answer before anything runs. */
+  services: z.record(z.string(), z.number()),
   setup: z.string().optional(),
   checkTimeoutMs: z.number(),
 });
 
-export const Job = z.discriminatedUnion("role", [
-  Common.extend({ role: z.literal("planner"), run: Run }),
-  Common.extend({ role: z.literal("developer"), run: Run, parents: z.array(Oid) }),
-  Common.extend({ role: z.literal("verifier"), checks: z.array(z.string()) }),
-  Common.extend({ role: z.literal("reviewer"), run: Run, base: Oid }),
+const Source = z.object({
+  name: z.string(),
+  /** Paths in the context folder. Without them, it is a server. */
+  files: z.array(z.string()).optional(),
+});
+export type Source = z.infer<typeof Source>;
+
+export const Job = z.discriminatedUnion("takes", [
+  Common.extend({ takes: z.enum(["plan", "qa", "ask", "design"]), run: Run }),
+  Common.extend({ takes: z.enum(["build", "docs"]), run: Run, parents: z.array(Oid) }),
+  Common.extend({ takes: z.literal("review"), run: Run, base: Oid }),
+  Common.extend({ takes: z.literal("analysis"), run: Run, sources: z.array(Source) }),
+  Common.extend({
+    takes: z.literal("verify"),
+    checks: z.array(z.string()),
+    /** Those of the checks to try without the change too, if all pass with it. */
+    before: z.object({ commit: Oid, checks: z.array(z.string()) }).optional(),
+  }),
 ]);
 export type Job = z.infer<typeof Job>;
 
+const result = <Takes extends Thinking>(takes: Takes) => z.object({ type: z.literal(takes), result: RESULTS[takes] });
+
 export const Outcome = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("planner"), result: RESULTS.planner }),
-  z.object({ type: z.literal("developer"), result: RESULTS.developer }),
-  z.object({ type: z.literal("verifier"), setup: CheckResult.optional(), results: z.array(CheckResult) }),
-  z.object({ type: z.literal("reviewer"), result: RESULTS.reviewer }),
-  z.object({ type: z.literal("failed"), reason: z.string().max(OUTPUT_LIMIT) }),
+  result("plan"),
+  result("build"),
+  result("docs"),
+  result("review"),
+  result("qa"),
+  result("ask"),
+  result("analysis"),
+  z.object({
+    type: z.literal("verify"),
+    setup: CheckResult.optional(),
+    results: z.array(CheckResult),
+    passedBefore: z.array(z.string()).optional(),
+  }),
+  z.object({ type: z.enum(["failed", "checkpoint"]), reason: z.string().max(OUTPUT_LIMIT) }),
   z.object({ type: z.literal("interrupted") }),
 ]);
 export type Outcome = z.infer<typeof Outcome>;
@@ -84,6 +116,8 @@ export const CALLS = {
     reply: z.union([z.object({ job: Job }), z.object({ idle: z.string() })]),
   },
   report: { request: Report, reply: z.object({}) },
+  /** During a design: the files as they are now. */
+  draft: { request: z.object({ brief: z.string(), environment: z.string() }), reply: z.object({}) },
   log: {
     request: z.object({
       lines: z.array(z.object({ task: z.int().optional(), text: z.string().max(LOG_LINE_LIMIT) })).max(LOG_BATCH_LIMIT),
@@ -102,8 +136,10 @@ export const STREAMS = {
   fetch: z.object({ want: z.array(Oid).max(8), have: z.array(Oid).max(64) }),
   /** Up: a git pack, for the claim's own ref. */
   push: z.object({ claim: Claim, commit: Oid }),
-  /** Both ways: one connection to the model gateway, the egress proxy, or a forwarded port. */
-  pipe: z.object({ to: z.union([z.enum(["models", "proxy"]), z.int()]) }),
+  /** Down: one file of an analyst's data source. */
+  file: z.object({ source: z.int(), index: z.int() }),
+  /** Both ways: one connection to the model gateway, the egress proxy, a forwarded port or a data source. */
+  pipe: z.object({ to: z.union([z.enum(["models", "proxy"]), z.int(), z.templateLiteral(["source:", z.string()])]) }),
 };
 
 export type Stream = keyof typeof STREAMS;
@@ -118,3 +154,15 @@ export const SESSION_WINDOW = 16 * 1024 * 1024;
 
 /** In the command line of a sealed container's first process. */
 export const KEEPER = "fleet-keeper";
+
+/** From the workspace: the folder of what a run may read beside its prompt. */
+export const CONTEXT = "../context";
+
+/** The variable that holds the port on which an analyst reaches a server. */
+export const portVariable = (source: string) => `FLEET_PORT_${source.toUpperCase().replaceAll("-", "_")}`;
+
+/** In the gateway's refusal of a call by a run that has grown long. The runner then asks that run for a checkpoint. */
+export const NEAR_LIMIT = "this run is near its limit";
+
+/** In a design's container: what the user's terminal is joined to. */
+export const TALK_SCRIPT = "talk.sh";

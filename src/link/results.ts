@@ -3,33 +3,69 @@ import * as z from "zod";
 // What a run answers. Claude Code and Codex give these as structured output; a command writes them to $FLEET_RESULT.
 
 const prose = z.string().max(100_000);
+const optional = prose.default("");
 const lines = z.array(prose).max(200).default([]);
 
+const tasks = z.array(
+  z.object({
+    key: z.string().min(1),
+    title: z.string().regex(/\S/),
+    intent: prose,
+    acceptance: lines,
+    checks: lines,
+    depends: lines,
+    scope: lines,
+  }),
+);
+
+export const ProposedEnvironment = z.object({
+  image: optional,
+  setup: optional,
+  checks: lines,
+  services: z
+    .array(z.object({ name: prose, image: prose, port: z.number(), env: lines }))
+    .max(8)
+    .default([]),
+  hosts: lines,
+});
+export type ProposedEnvironment = z.infer<typeof ProposedEnvironment>;
+
+const change = z.object({ outcome: z.enum(["done", "blocked", "checkpoint"]), summary: optional, message: optional });
+
+/** By what the role takes. */
 export const RESULTS = {
-  planner: z.object({
-    tasks: z.array(
-      z.object({
-        key: z.string().min(1),
-        title: z.string().regex(/\S/),
-        intent: prose,
-        acceptance: lines,
-        checks: lines,
-        depends: lines,
-      }),
-    ),
+  plan: z.object({ tasks, environment: ProposedEnvironment.nullable().default(null), summary: optional }),
+  build: change.extend({ wrongCheck: optional }),
+  docs: change,
+  review: z.object({ verdict: z.enum(["pass", "changes", "escalate"]), findings: lines }),
+  qa: z.object({ tasks, summary: optional }),
+  ask: z.object({
+    action: z.enum(["answer", "analyst", "draft", "question"]),
+    text: optional,
+    title: optional,
+    acceptance: lines,
+    checks: lines,
+    after: lines,
+    scope: lines,
   }),
-  developer: z.object({
-    outcome: z.enum(["done", "blocked", "checkpoint"]),
-    summary: prose.default(""),
-    message: prose.default(""),
+  analysis: z.object({
+    answer: prose,
+    figures: z
+      .array(z.object({ figure: prose, source: prose }))
+      .max(500)
+      .default([]),
   }),
-  reviewer: z.object({ verdict: z.enum(["pass", "changes", "escalate"]), findings: lines }),
 };
 
-export type ThinkingRole = keyof typeof RESULTS;
+export type Thinking = keyof typeof RESULTS;
+export type ResultOf<Takes extends Thinking> = z.infer<(typeof RESULTS)[Takes]>;
 
-/** The plain subset of JSON Schema that both CLIs and OpenAI's strict mode take. The runner checks the rest. */
-export function resultSchema(role: ThinkingRole): string {
+/**
+ * The plain subset of JSON Schema that both CLIs take. The runner checks the rest. OpenAI's strict mode wants every
+ * key required, where Claude Code would only spend a turn on asking again for one that has a default.
+ */
+export function resultSchema(takes: Thinking, strict: boolean): string {
   const unsupported = ["$schema", "default", "minLength", "maxLength", "maxItems", "pattern"];
-  return JSON.stringify(z.toJSONSchema(RESULTS[role]), (key, value) => (unsupported.includes(key) ? undefined : value));
+  const schema = z.toJSONSchema(RESULTS[takes], { io: strict ? "output" : "input" });
+  return JSON.stringify(schema, (key, value) => (unsupported.includes(key) ? undefined : value));
 }

@@ -1,4 +1,6 @@
 import type { CheckResult, Job, Outcome } from "../link/protocol.ts";
+import { clearContext, layOutContext } from "./context.ts";
+import { converse } from "./conversation.ts";
 import { type Environment, freshEnvironment, modelVariables } from "./environment.ts";
 import type { Entry, Journal } from "./journal.ts";
 import { type Link, Refused, Unavailable } from "./link.ts";
@@ -6,6 +8,7 @@ import type { Log } from "./log.ts";
 import type { Ports } from "./ports.ts";
 import { endLeftovers, runCommand } from "./processes.ts";
 import { failed, invoke } from "./run.ts";
+import { awaitServices } from "./services.ts";
 import type { Workspace } from "./workspace.ts";
 
 const AUTOSAVE_MS = 30_000;
@@ -50,39 +53,62 @@ async function withAutosave<T>({ workspace, log }: Runner, job: Job, parents: st
   }
 }
 
+async function prepare(runner: Runner, job: Job): Promise<{ environment: Environment; setup?: CheckResult }> {
+  const { workspace, ports, root } = runner;
+  await Promise.all([workspace.checkOut(job), awaitServices(job.services)]);
+  const environment = await freshEnvironment(root, workspace.dir, job, ports);
+  return { environment, setup: job.setup ? await check(runner, job, environment, job.setup) : undefined };
+}
+
+/** Without the change a check may well hang, so it is given little more time than all of them took with it. */
+async function passingBefore(
+  runner: Runner,
+  job: Job,
+  before: { commit: string; checks: string[] },
+  tookMs: number,
+): Promise<string[]> {
+  endLeftovers();
+  runner.log.say("trying the task's own checks without its change");
+  const checkTimeoutMs = Math.min(job.checkTimeoutMs, 2 * tookMs + 10_000);
+  const earlier = { ...job, commit: before.commit, services: {}, checkTimeoutMs };
+  const { environment, setup } = await prepare(runner, earlier);
+  const passed: string[] = [];
+  for (const command of setup?.exit ? [] : before.checks) {
+    const { exit } = await runCommand({ ...environment, argv: ["sh", "-c", command], timeoutMs: checkTimeoutMs });
+    if (exit === 0) passed.push(command);
+  }
+  return passed;
+}
+
+async function verify(runner: Runner, job: Job & { takes: "verify" }): Promise<Outcome> {
+  const began = Date.now();
+  const { environment, setup } = await prepare(runner, job);
+  const results: CheckResult[] = [];
+  for (const command of setup?.exit ? [] : job.checks) results.push(await check(runner, job, environment, command));
+  const { before } = job;
+  const passed = before?.checks.every((own) => results.some(({ command, exit }) => command === own && exit === 0));
+  const passedBefore = before && passed ? await passingBefore(runner, job, before, Date.now() - began) : undefined;
+  return { type: "verify", setup, results, passedBefore };
+}
+
 async function perform(runner: Runner, job: Job, note: (progress: Partial<Entry>) => void): Promise<void> {
   const { workspace, ports, log } = runner;
-  await workspace.checkOut(job);
-  const environment = await freshEnvironment(runner.root, workspace.dir, job, ports);
-  const setup = job.setup ? await check(runner, job, environment, job.setup) : undefined;
+  if (job.takes === "verify") return note({ outcome: await verify(runner, job) });
+  const { environment, setup } = await prepare(runner, job);
+  const env = { ...environment.env, ...(await modelVariables(job, ports)), ...(await layOutContext(runner, job)) };
+  const trouble = setup?.exit
+    ? `\n\n## Setup fails\n\nIt must pass before the checks can run:\n\n${`$ ${setup.command}\n${setup.output.slice(-4_000)}`.replace(/^/gm, "    ")}`
+    : "";
+  const run = { ...environment, ...job.run, env, prompt: job.run.prompt + trouble };
+  if (job.takes === "design") return converse(runner, job.run.cli, run);
 
-  if (job.role === "verifier") {
-    const results: CheckResult[] = [];
-    for (const command of setup?.exit ? [] : job.checks) results.push(await check(runner, job, environment, command));
-    return note({ outcome: { type: "verifier", setup, results } });
-  }
-
-  const env = { ...environment.env, ...(await modelVariables(job, ports)) };
-  const think = async (prompt = job.run.prompt) =>
-    note({
-      outcome: await invoke(job.run.cli, {
-        ...environment,
-        ...job.run,
-        env,
-        prompt,
-        role: job.role,
-        show: log.activity,
-      }),
-    });
-  if (job.role === "reviewer") await workspace.restoreRules(job.base, job.commit);
-  if (job.role !== "developer") return think();
-
+  const { takes } = job;
+  const think = async () => note({ outcome: await invoke(job.run.cli, { ...run, takes, show: log.activity }) });
+  if (job.takes === "review") await workspace.restoreRules(job.base, job.commit);
+  if (!("parents" in job)) return think();
   if (setup) await workspace.noteLeftovers();
   note({ parents: job.parents });
-  const trouble = setup?.exit
-    ? `\n\n## Setup fails\n\nIt must pass before the checks can run:\n\n${`$ ${setup.command}\n${setup.output}`.replace(/^/gm, "    ")}`
-    : "";
-  await withAutosave(runner, job, job.parents, think(job.run.prompt + trouble));
+  await withAutosave(runner, job, job.parents, think());
 }
 
 /** Pushes the work and reports how the job ended. Until that has been heard, the journal keeps both. */
@@ -92,7 +118,7 @@ export async function handIn({ workspace, link, log, journal }: Runner, entry: E
   log.begin(entry.task);
   if (parents) {
     try {
-      if (outcome.type !== "developer" && workspace.hasStash()) await workspace.unstash();
+      if (!("result" in outcome) && workspace.hasStash()) await workspace.unstash();
       commit = await workspace.save(claim, commit, parents);
     } catch (error) {
       if (error instanceof Unavailable) throw error;
@@ -119,5 +145,6 @@ export async function doJob(runner: Runner, job: Job): Promise<void> {
   runner.log.say(`starting: ${job.title}`);
   await perform(runner, job, note).catch((error) => note({ outcome: failed(error) }));
   endLeftovers();
+  clearContext(runner.workspace);
   await handIn(runner, entry);
 }

@@ -93,6 +93,14 @@ export class Workspace {
     if (changed) await this.git.run(args, { input: changed });
   }
 
+  /** Writes out a tree that has been fetched, away from the workspace. */
+  async extract(tree: string, folder: string): Promise<void> {
+    mkdirSync(folder, { recursive: true });
+    const env = { GIT_INDEX_FILE: `${folder}.index`, GIT_WORK_TREE: folder };
+    await this.git.run(["read-tree", "--reset", "-u", tree], { env });
+    rmSync(env.GIT_INDEX_FILE, { force: true });
+  }
+
   /** Notes what `setup` left lying about, which is no part of the change unless the agent touches it. */
   async noteLeftovers(): Promise<void> {
     const paths = await this.git.list(["ls-files", "-z", "--others", "--exclude-standard"]);

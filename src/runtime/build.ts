@@ -30,7 +30,7 @@ async function* eventsOf(stream: NodeJS.ReadableStream): AsyncGenerator<z.infer<
 }
 
 /** The id of an image, which is pulled if the engine lacks it. */
-export async function obtain(docker: Docker, name: string, progress: Progress): Promise<string> {
+export async function obtain(docker: Docker, name: string, progress: Progress, key = "image.from"): Promise<string> {
   const present = await inspectImage(docker, name);
   if (present) return present.Id;
   progress(`Pulling ${name}`);
@@ -39,7 +39,7 @@ export async function obtain(docker: Docker, name: string, progress: Progress): 
     return (await docker.getImage(name).inspect()).Id;
   } catch (error) {
     throw new FleetError(
-      `cannot pull the image ${name}: ${oneLine(messageOf(error), 300)}\nCheck image.from in .fleet/config.yaml, or run: docker pull ${name}`,
+      `cannot pull the image ${name}: ${oneLine(messageOf(error), 300)}\nCheck ${key} in .fleet/config.yaml, or run: docker pull ${name}`,
     );
   }
 }

@@ -1,9 +1,13 @@
-import { PassThrough } from "node:stream";
+import { type Duplex, PassThrough } from "node:stream";
+import type Docker from "dockerode";
+import type { Services } from "../config/config.ts";
 import type { Place } from "../config/place.ts";
 import { KEEPER } from "../link/protocol.ts";
-import { connectEngine, tolerate } from "./engine.ts";
+import { fingerprint } from "../text.ts";
+import { connectEngine, removeContainer, tolerate } from "./engine.ts";
 import { ensureImage } from "./image.ts";
 import type { Runtime } from "./runtime.ts";
+import { obtainServices, removeServices, SERVES, startServices } from "./services.ts";
 import { wireOf } from "./wire.ts";
 
 /** As the first process, a shell reaps orphans, and nothing in the container can kill it. */
@@ -15,21 +19,38 @@ const START_RUNNER = [
   ...["/opt/fleet/bin/node", "/opt/fleet/runner.cjs", "--sealed"],
 ];
 
+export const SEALED = { NetworkMode: "none", CapDrop: ["ALL"], SecurityOpt: ["no-new-privileges"], PidsLimit: 4096 };
+
+/** Gives the link to it. */
+export async function startRunner(docker: Docker, container: Docker.Container): Promise<Duplex> {
+  const exec = await container.exec({ Cmd: START_RUNNER, AttachStdin: true, AttachStdout: true });
+  const raw = await exec.start({ hijack: true, stdin: true });
+  const stdout = new PassThrough();
+  docker.modem.demuxStream(raw, stdout, new PassThrough().resume());
+  return wireOf(stdout, raw);
+}
+
 export async function openDocker(place: Place, address: string, owner: string): Promise<Runtime> {
   const docker = await connectEngine(address);
   const nameOf = (agent: string) => `fleet-${owner}-${agent}`;
   const containerOf = (agent: string) => docker.getContainer(nameOf(agent));
-  let image = "";
+  /** The agents that may have side containers. */
+  const served = new Set<string>();
+  let [image, services]: [string, Services] = ["", {}];
 
   return {
     async prepare(needs, progress) {
-      image = await ensureImage(docker, place, needs, progress);
-      return image;
+      [services, image] = [
+        await obtainServices(docker, needs.services, progress),
+        await ensureImage(docker, place, needs, progress),
+      ];
+      return Object.keys(services).length > 0 ? fingerprint(image, services) : image;
     },
 
     async list() {
       const containers = await docker.listContainers({ all: true, filters: { label: [`fleet.repository=${owner}`] } });
-      return containers.flatMap(({ Labels }) => Labels["fleet.agent"] ?? []);
+      for (const agent of containers.flatMap(({ Labels }) => Labels[SERVES] ?? [])) served.add(agent);
+      return [...new Set([...containers.flatMap(({ Labels }) => Labels["fleet.agent"] ?? []), ...served])];
     },
 
     async create(agent, role) {
@@ -39,7 +60,7 @@ export async function openDocker(place: Place, address: string, owner: string): 
         Entrypoint: KEEP_ALIVE,
         Healthcheck: { Test: ["NONE"] },
         Labels: { "fleet.repository": owner, "fleet.agent": agent, "fleet.role": role },
-        HostConfig: { NetworkMode: "none", CapDrop: ["ALL"], SecurityOpt: ["no-new-privileges"], PidsLimit: 4096 },
+        HostConfig: SEALED,
       });
     },
 
@@ -49,22 +70,19 @@ export async function openDocker(place: Place, address: string, owner: string): 
       if (!state || state.Status === "removing") return undefined;
       if (state.Paused) await container.unpause();
       if (!state.Running) await tolerate(container.start(), 304);
-      const exec = await container.exec({ Cmd: START_RUNNER, AttachStdin: true, AttachStdout: true });
-      const raw = await exec.start({ hijack: true, stdin: true });
-      const stdout = new PassThrough();
-      docker.modem.demuxStream(raw, stdout, new PassThrough().resume());
-      return wireOf(stdout, raw);
+      return startRunner(docker, container);
+    },
+
+    async renewServices(agent) {
+      if (Object.keys(services).length === 0) return;
+      await removeServices(docker, owner, agent);
+      served.add(agent);
+      await startServices(docker, owner, agent, nameOf(agent), services);
     },
 
     async remove(agent) {
-      const container = containerOf(agent);
-      const removed = await tolerate(
-        container.remove({ force: true, v: true }).then(() => true),
-        404,
-        409,
-      );
-      // 409: someone else is already removing it.
-      if (!removed) await tolerate(container.wait({ condition: "removed" }), 404);
+      if (served.delete(agent)) await removeServices(docker, owner, agent);
+      await removeContainer(containerOf(agent));
     },
 
     rescue: (agent) => `docker cp ${nameOf(agent)}:/work/repo ${agent}-work && docker rm -f ${nameOf(agent)}`,

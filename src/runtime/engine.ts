@@ -60,3 +60,13 @@ export async function tolerate<T>(request: Promise<T>, ...statuses: number[]): P
 }
 
 export const inspectImage = (docker: Docker, name: string) => tolerate(docker.getImage(name).inspect(), 404);
+
+export async function removeContainer(container: Docker.Container): Promise<void> {
+  const removed = await tolerate(
+    container.remove({ force: true, v: true }).then(() => true),
+    404,
+    409,
+  );
+  // 409: someone else is already removing it.
+  if (!removed) await tolerate(container.wait({ condition: "removed" }), 404);
+}

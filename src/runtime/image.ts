@@ -15,7 +15,7 @@ import type { Needs } from "./runtime.ts";
 /** Pinned, because the adapters rely on how these versions treat a repository's own config. */
 const PACKAGES: Record<Cli, string> = { claude: "@anthropic-ai/claude-code@2.1.358", codex: "@openai/codex@0.177.4" };
 
-const NOT_CONTEXT = ["config.yaml", "projects", "tasks", "roles", "docs", ".gitignore"];
+const NOT_CONTEXT = ["config.yaml", "projects", "tasks", "roles", "docs", "skills", "review.md", ".gitignore"];
 
 const shippedFile = (name: string, path: string): ContextFile => ({ name, content: readFileSync(shipped(path)) });
 

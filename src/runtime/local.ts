@@ -19,7 +19,9 @@ export function openLocal(root: string): Runtime {
   const list = () => (existsSync(root) ? readdirSync(root) : []);
 
   return {
-    async prepare({ clis }) {
+    async prepare({ clis, services }) {
+      if (Object.keys(services).length > 0)
+        throw usageError("the local runtime cannot start `services`\nTo run them in Docker: fleet start");
       if (clis.length === 0) return "local";
       throw usageError(
         `the local runtime has no isolation, so it takes \`command\` agents only, not ${clis.join(" or ")}\nTo run them in Docker: fleet start`,
@@ -43,6 +45,8 @@ export function openLocal(root: string): Runtime {
       exits.set(agent, new Promise((resolve) => child.once("exit", resolve).once("error", resolve)));
       return wireOf(child.stdio[4] as Readable, child.stdio[3] as Writable);
     },
+
+    renewServices: async () => {},
 
     async remove(agent) {
       await exits.get(agent);

@@ -1,10 +1,12 @@
 import type { Duplex } from "node:stream";
+import type { Services } from "../config/config.ts";
 import type { Cli } from "../config/providers.ts";
 
 export interface Needs {
   /** The user's base image. */
   from: string;
   clis: Cli[];
+  services: Services;
   /** The registry to install the CLIs from. */
   registry: Promise<string | undefined>;
 }
@@ -18,6 +20,8 @@ export interface Runtime {
   create(agent: string, role: string): Promise<void>;
   /** Starts a runner in the sandbox, and gives the link to it. Undefined when the sandbox is gone. */
   connect(agent: string): Promise<Duplex | undefined>;
+  /** Gives the sandbox new side containers, with none of the last ones' data. */
+  renewServices(agent: string): Promise<void>;
   remove(agent: string): Promise<void>;
   /** Tells the user how to get at a sandbox's files. */
   rescue(agent: string): string;

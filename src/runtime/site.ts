@@ -2,6 +2,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import type { Place } from "../config/place.ts";
 import { readIfPresent, writeWhole } from "../files.ts";
+import { fingerprint } from "../text.ts";
 import type { Runtime } from "./runtime.ts";
 
 export const RUNTIMES = ["docker", "local"] as const;
@@ -22,6 +23,8 @@ const Site = z.object({
   occupied: z.boolean(),
 });
 export type Site = z.infer<typeof Site>;
+
+export const ownerOf = (place: Place) => fingerprint(place.state).slice(0, 10);
 
 export const sitePath = (place: Place) => join(place.state, "runtime.json");
 

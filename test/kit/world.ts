@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { applyChanges, emptyBoard, noteClaim, Refusal, tipOf } from "../../src/board/board.ts";
+import { dueChore } from "../../src/board/chores.ts";
 import { judgedPoint, lockOf } from "../../src/board/claims.ts";
 import { nextStep } from "../../src/board/queue-steps.ts";
 import { nextFor } from "../../src/board/ready.ts";
@@ -8,16 +9,25 @@ import { decide } from "../../src/board/rules.ts";
 // The board's rules with no git behind them. A tree here is just a name.
 
 const mind = (family, model = `${family}-1`) => ({ family, model });
+const agentOf = (name, takes, ...minds) => ({ name, role: name.replace(/-\d$/, ""), takes, minds });
 export const AGENTS = {
-  planner: { name: "planner-1", role: "planner", mind: mind("b") },
-  developer: { name: "developer-1", role: "developer", mind: mind("a") },
-  developer2: { name: "developer-2", role: "developer", mind: mind("a") },
-  commandDeveloper: { name: "developer-3", role: "developer", mind: mind("c"), declared: true },
-  verifier: { name: "verifier-1", role: "verifier" },
-  verifier2: { name: "verifier-2", role: "verifier" },
-  reviewer: { name: "reviewer-1", role: "reviewer", mind: mind("b") },
-  kindredReviewer: { name: "reviewer-2", role: "reviewer", mind: mind("a", "a-2") },
+  planner: agentOf("planner-1", "plan", mind("b")),
+  developer: agentOf("developer-1", "build", mind("a")),
+  developer2: agentOf("developer-2", "build", mind("a")),
+  commandDeveloper: { ...agentOf("developer-3", "build", mind("c")), declared: true },
+  verifier: agentOf("verifier-1", "verify"),
+  verifier2: agentOf("verifier-2", "verify"),
+  reviewer: agentOf("reviewer-1", "review", mind("b")),
+  kindredReviewer: agentOf("reviewer-2", "review", mind("a", "a-2")),
+  security: agentOf("security-1", "review", mind("a"), mind("b")),
+  qa: agentOf("qa-1", "qa", mind("b")),
+  docs: agentOf("docs-1", "docs", mind("a")),
+  chief: agentOf("chief-1", "ask", mind("b")),
+  analyst: agentOf("analyst-1", "analysis", mind("b")),
 };
+
+export const roleOf = ({ role, takes }, when = []) => ({ name: role, takes, when });
+export const planned = (key, more = {}) => ({ key, title: key, text: "", depends: [], checks: [], ...more });
 
 export const TERMS = {
   checks: ["lint", "test"],
@@ -27,6 +37,7 @@ export const TERMS = {
   rig: "rig",
   independence: "family",
   rounds: 3,
+  roles: [roleOf(AGENTS.reviewer)],
 };
 
 export class World {
@@ -83,7 +94,7 @@ export class World {
     return this.make(agent, {
       subject: lock.subject,
       claim: lock.claim,
-      seen: agent.mind ? [agent.mind] : [],
+      seen: lock.mind ? [lock.mind] : [],
       ...ending,
     });
   }
@@ -92,12 +103,19 @@ export class World {
   ending(lock, failing = []) {
     const { commit } = judgedPoint(this.board, lock);
     const results = lock.checks.map((command) => ({ command, exit: Number(failing.includes(command)), output: "" }));
+    const screened = { result: "{}", problems: [], summary: "", text: "" };
+    const plan = { ...screened, type: "plan", tasks: [planned(`Planned ${++this.serial}`)] };
+    const handoff = (file) => ({ type: "handoff", point: this.point(), files: [file], summary: "", message: "" });
     return {
-      planner: { type: "plan", tasks: [{ key: "a", title: "Planned", text: "", depends: [], checks: [] }] },
-      developer: { type: "handoff", point: this.point(), files: ["file"], summary: "", message: "" },
-      verifier: { type: "evidence", commit, results },
-      reviewer: { type: "verdict", commit, verdict: "pass", findings: [] },
-    }[lock.role];
+      plan,
+      qa: plan,
+      build: handoff("file"),
+      docs: handoff(".fleet/docs/stack.md"),
+      verify: { type: "evidence", commit, results },
+      review: { type: "verdict", commit, verdict: "pass", findings: [] },
+      ask: { ...screened, type: "route", draft: { ...planned("Drafted"), acceptance: ["It works"] } },
+      analysis: { ...screened, type: "answer" },
+    }[lock.takes];
   }
 
   /** Claims and finishes whatever is next for an agent, and gives what that was. */
@@ -110,7 +128,7 @@ export class World {
   /** One step of the merge queue. A change that started on the tip keeps its tree, as in git. */
   advance(conflicts) {
     const next = nextStep(this.board, this.project);
-    if (!next) return;
+    if (!next) return dueChore(this.board, this.project) && this.make("controller", { type: "chore", project: "shop" });
     const onto = tipOf(next.line).commit;
     const first = next.tasks[0] && { task: next.tasks[0].is.id, from: next.tasks[0].work.commit, onto };
     if (next.step === "adopt" || next.step === "try") this.make("controller", { type: next.step, project: "shop" });
@@ -129,7 +147,7 @@ export class World {
 
   /** Runs the merge queue until it rests. `failing` says which checks fail for the ids in a candidate. */
   settle(failing = () => []) {
-    while (this.project.candidate || nextStep(this.board, this.project)) {
+    while (this.project.candidate || nextStep(this.board, this.project) || dueChore(this.board, this.project)) {
       if (this.project.candidate)
         this.work(AGENTS.verifier, {}, failing(this.project.candidate.entries.map((entry) => entry.task)));
       else this.advance();
@@ -138,7 +156,7 @@ export class World {
   }
 }
 
-const agent = fc.constantFrom(...Object.values(AGENTS));
+const agent = fc.constantFrom(...Object.values(AGENTS), AGENTS.developer, AGENTS.verifier, AGENTS.reviewer);
 const pick = fc.nat(1000);
 const failing = fc.oneof({ weight: 4, arbitrary: fc.constant([]) }, fc.subarray(["lint", "test", "own"]));
 const step = (weight, fields) => ({ weight, arbitrary: fc.record(fields) });
@@ -148,7 +166,12 @@ const steps = fc.array(
   fc.oneof(
     step(60, { ...is("work"), agent, failing, crossed: fc.integer({ min: 0, max: 14 }) }),
     step(20, { ...is("queue"), conflict: fc.integer({ min: 0, max: 7 }) }),
-    step(5, { ...is("add"), depends: fc.array(pick, { maxLength: 2 }), checks: fc.subarray(["own", "test"]) }),
+    step(5, {
+      ...is("add"),
+      depends: fc.array(pick, { maxLength: 2 }),
+      checks: fc.subarray(["own", "test"]),
+      scope: fc.constantFrom([], [], ["a"], ["a/b"], ["c"]),
+    }),
     step(4, { ...is("judge"), agent, verdict: fc.constantFrom("changes", "changes", "escalate") }),
     step(4, {
       ...is("release"),
@@ -160,7 +183,7 @@ const steps = fc.array(
       ...is("forge"),
       agent,
       pick,
-      role: fc.constantFrom("planner", "developer", "verifier", "reviewer"),
+      takes: fc.constantFrom("plan", "build", "verify", "review", "ask", "analysis"),
       ownName: fc.boolean(),
     }),
     step(2, { ...is("wrong commit"), agent }),
@@ -168,20 +191,21 @@ const steps = fc.array(
       ...is("overstep"),
       agent,
       pick,
-      type: fc.constantFrom("drop", "retry", "accept", "go", "adopt", "brief"),
+      type: fc.constantFrom("drop", "retry", "accept", "go", "adopt", "brief", "reply", "furnish", "chore"),
     }),
     step(2, { ...is("jump the queue"), pick }),
     step(4, {
       ...is("user"),
       pick,
-      type: fc.constantFrom("drop", "retry", "retry", "reopen", "edit", "go", "go", "accept", "submit"),
+      type: fc.constantFrom("drop", "retry", "retry", "reopen", "edit", "go", "go", "accept", "submit", "reply"),
     }),
     step(1, { ...is("trial"), pick }),
     step(3, is("sprint")),
     step(2, { ...is("rebase"), pick }),
     step(1, { ...is("brief"), pick }),
+    step(1, is("ask")),
   ),
-  { minLength: 150, maxLength: 400 },
+  { minLength: 250, maxLength: 500 },
 );
 
 function play(world, step) {
@@ -192,9 +216,18 @@ function play(world, step) {
     lock ? world.end(agent, { ...world.ending(lock, failing), ...overrides }) : world.claim(agent);
   switch (step.is) {
     case "work":
-      return finish(step.crossed === 0 ? { seen: [mind("a"), mind("b")] } : {}, step.failing);
+      return finish(
+        [
+          { seen: [mind("a"), mind("b")] },
+          { files: [".github/workflows/ci.yml"] },
+          { files: ["auth/login"] },
+          { files: ["auth/login"] },
+          { problems: ["wrong"] },
+        ][step.crossed],
+        step.failing,
+      );
     case "sprint":
-      for (const each of [AGENTS.developer, AGENTS.verifier, AGENTS.reviewer]) {
+      for (const each of [AGENTS.developer, AGENTS.verifier, AGENTS.reviewer, AGENTS.security]) {
         world.settle();
         if (lockOf(world.board, each.name)) world.end(each, world.ending(lockOf(world.board, each.name)));
         if ("subject" in nextFor(world.board, each)) world.work(each);
@@ -203,7 +236,11 @@ function play(world, step) {
     case "queue":
       return world.advance(step.conflict === 0 ? ["file"] : undefined);
     case "add":
-      return world.add({ depends: step.depends.map((n) => (n % world.board.tasks.size) + 1), checks: step.checks });
+      return world.add({
+        depends: step.depends.map((n) => (n % world.board.tasks.size) + 1),
+        checks: step.checks,
+        scope: step.scope,
+      });
     case "judge":
       return finish({ verdict: step.verdict });
     case "wrong commit":
@@ -221,11 +258,12 @@ function play(world, step) {
     case "forge": {
       const past = world.claims.at(-1 - (pick % 6));
       return (
-        past && world.end(step.ownName ? past.agent : agent, world.ending({ ...past.lock, role: step.role }), past.lock)
+        past &&
+        world.end(step.ownName ? past.agent : agent, world.ending({ ...past.lock, takes: step.takes }), past.lock)
       );
     }
     case "overstep":
-      return world.make(agent, { type: step.type, task, project: "shop", brief: "mine" });
+      return world.make(agent, { type: step.type, task, tasks: [task], project: "shop", brief: "mine" });
     case "jump the queue": {
       const onto = tipOf(world.project.rebuild ?? world.project.integration).commit;
       const entries = [{ task, from: pick % 2 ? world.task(task).work?.commit : "another", ...world.point() }];
@@ -238,6 +276,8 @@ function play(world, step) {
       return world.make("user", {
         type: step.type,
         task,
+        tasks: [task],
+        text: "Go on",
         request: "Again",
         to,
         change,
@@ -249,6 +289,8 @@ function play(world, step) {
       const some = entries.filter((_, at) => at !== pick % 3).map((entry) => ({ ...entry, ...world.point() }));
       return world.make("user", { type: "trial", project: "shop", base: base?.commit ?? "", entries: some });
     }
+    case "ask":
+      return world.make("user", { type: "ask", project: "shop", text: "The user's words" });
     case "brief":
       return world.make("controller", { type: "brief", project: "shop", brief: `brief ${pick}` });
     case "rebase": {
@@ -267,7 +309,10 @@ function play(world, step) {
 
 /** Worlds after a random run of moves, many of which the rules should refuse. */
 export const playedWorlds = fc.tuple(fc.constantFrom("family", "model"), steps).map(([independence, all]) => {
-  const world = new World({ independence });
+  const world = new World({
+    independence,
+    roles: [roleOf(AGENTS.reviewer), roleOf(AGENTS.security, ["auth"]), roleOf(AGENTS.qa), roleOf(AGENTS.docs)],
+  });
   world.add({}, {}, { depends: [1] });
   for (const each of all) {
     try {

@@ -19,7 +19,7 @@ async function expectBlocked(options, reason) {
   const repo = await project(options);
   await repo.add("One");
   const { code, stdout } = await repo.runUntilIdle();
-  expect([code, stdout]).toEqual([3, expect.stringContaining("fleet task retry 1")]);
+  expect([code, stdout]).toEqual([3, expect.stringContaining("needs you: fleet inbox")]);
   expect((await repo.task(1)).blocked.reason).toContain(reason);
   return repo;
 }

@@ -72,7 +72,7 @@ class Scene {
     await this.store.move(agent, {
       subject: lock.subject,
       claim: lock.claim,
-      seen: [agent.mind],
+      seen: agent.minds,
       ...(await ending(task, lock)),
     });
   }

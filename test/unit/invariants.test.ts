@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { tipOf } from "../../src/board/board.ts";
+import { makesChange, tipOf } from "../../src/board/board.ts";
 import { playedWorlds } from "../kit/world.ts";
 
 // Each property says how often it met the case that it is about, so that none passes by never meeting it.
@@ -93,22 +93,22 @@ test("invariant 2: a change enters integration only with passing evidence and a 
 });
 
 test("invariant 3: a pass counts only from a reviewer independent of everyone who wrote the change", () => {
-  const mindsIn = ({ actor, move }) => (actor.declared ? [actor.mind] : move.seen);
+  const mindsIn = ({ actor, move }) => (actor.declared ? actor.minds : move.seen);
   holdsFor(merges, 500, ({ own, after }) => {
     const by = after.project.terms.independence;
     const writers = own
-      .filter(({ actor, move }) => actor.role === "developer" && (move.type === "handoff" || move.saved))
+      .filter(({ actor, move }) => makesChange(actor.takes) && (move.type === "handoff" || move.saved))
       .flatMap(mindsIn);
     const pass = own.findLast(isPass);
     const reviewers = pass.actor === "user" ? [] : mindsIn(pass);
     return reviewers.every((reviewer) => writers.every((writer) => writer[by] !== reviewer[by]));
   });
   const resumed = byAgents.flatMap((step) => {
-    const task = step.move.type === "claim" && step.actor.role === "developer" && changedTasks(step)[0];
+    const task = step.move.type === "claim" && makesChange(step.actor.takes) && changedTasks(step)[0];
     const first = task?.writers?.find((writer) => writer.family !== "user");
     return first ? [{ ...step, first }] : [];
   });
-  holdsFor(resumed, 300, ({ actor, first }) => first.family === actor.mind.family);
+  holdsFor(resumed, 300, ({ actor, first }) => first.family === actor.minds[0].family);
 });
 
 test("invariant 4: no check that passed on integration starts failing there", () => {
@@ -132,9 +132,71 @@ test("invariant 5: no agent's move changes what a task asks for, or the terms", 
   );
 });
 
+const filesHandedOff = ({ own }) => {
+  const { move } = own.findLast(({ move }) => move.type === "handoff" || move.type === "submit");
+  return move.files ?? move.change.files;
+};
+
+test("invariant 5: a change to CI config merges only once the user has accepted that commit", () => {
+  holdsFor(
+    merges.filter((merge) => filesHandedOff(merge)[0]?.startsWith(".github")),
+    3,
+    ({ sinceHandoff }) => sinceHandoff.some(({ move }) => move.type === "accept"),
+  );
+});
+
+test("a change needs a pass from each reviewing role whose paths it touches", () => {
+  const reviewed = merges.filter(({ sinceHandoff }) => !sinceHandoff.some(({ move }) => move.type === "accept"));
+  const passers = ({ sinceHandoff }) =>
+    sinceHandoff.filter(({ move }) => move.verdict === "pass").map(({ actor }) => actor.role);
+  const sensitive = (merge) => filesHandedOff(merge).includes("auth/login");
+  holdsFor(reviewed.filter(sensitive), 50, (merge) =>
+    ["reviewer", "security"].every((role) => passers(merge).includes(role)),
+  );
+  holdsFor(
+    reviewed.filter((merge) => !sensitive(merge)),
+    300,
+    (merge) => passers(merge).every((role) => role === "reviewer"),
+  );
+});
+
+test("only the user starts a draft, and one from the chief of staff begins with the user's words", () => {
+  const leaving = moves.filter((step) =>
+    changedTasks(step).some(({ is, state }) => state !== "draft" && step.before.tasks.get(is.id)?.state === "draft"),
+  );
+  holdsFor(leaving, 30, ({ actor }) => actor === "user");
+  holdsFor(
+    byAgents.filter((step) => step.move.type === "route" && changedTasks(step).length > 1),
+    100,
+    (step) => {
+      const { state, is } = changedTasks(step).at(-1);
+      return state === "draft" && is.text.startsWith("The user's words\n");
+    },
+  );
+});
+
+test("tasks whose scopes overlap are never built at the same time", () => {
+  const building = ({ after }) =>
+    [...after.tasks.values()].filter(({ state, is }) => state === "doing" && is.scope?.[0][0] === "a");
+  holdsFor(
+    moves.filter((step) => building(step).length > 0),
+    1_000,
+    (step) => building(step).length === 1,
+  );
+});
+
 test("invariant 6: an agent makes only its role's moves", () => {
-  const own = { planner: "plan", developer: "handoff", verifier: "evidence", reviewer: "verdict" };
-  holdsFor(byAgents, 10_000, ({ actor, move }) => ["claim", "release", own[actor.role]].includes(move.type));
+  const own = {
+    plan: ["plan"],
+    qa: ["plan"],
+    build: ["handoff"],
+    docs: ["handoff"],
+    verify: ["evidence"],
+    review: ["verdict"],
+    ask: ["route", "answer"],
+    analysis: ["answer"],
+  };
+  holdsFor(byAgents, 10_000, ({ actor, move }) => ["claim", "release", ...own[actor.takes]].includes(move.type));
 });
 
 test("invariant 10: work stays on the board until newer work replaces it", () => {
@@ -153,9 +215,11 @@ test("integration is the base plus one commit for each done task, each after all
   const settled = moves.filter(({ after }) => after.project.integration && !after.project.rebuild);
   holdsFor(settled, 10_000, ({ after }) => {
     const ids = entriesOf(after).map((entry) => entry.task);
-    const done = [...after.tasks.values()].filter((task) => task.state === "done" && task.is.kind === "build");
+    const done = [...after.tasks.values()].filter((task) => task.state === "done" && makesChange(task.is.kind));
     const met = (id, at) =>
-      ids.slice(0, at).includes(id) || after.tasks.get(id).state === "landed" || after.tasks.get(id).is.kind === "plan";
+      ids.slice(0, at).includes(id) ||
+      after.tasks.get(id).state === "landed" ||
+      !makesChange(after.tasks.get(id).is.kind);
     return (
       String(ids.toSorted((a, b) => a - b)) === String(done.map((task) => task.is.id)) &&
       ids.every((id, at) => after.tasks.get(id).is.depends.every((other) => met(other, at)))

@@ -6,7 +6,7 @@ import { allows, parseHost } from "../../src/config/hosts.ts";
 import { parseBrief, parseTask } from "../../src/config/markdown.ts";
 import { briefTemplate } from "../../src/config/templates.ts";
 import { FleetError } from "../../src/errors.ts";
-import { fence } from "../../src/roles/prompt.ts";
+import { fence } from "../../src/roles/page.ts";
 import { inert } from "../../src/text.ts";
 
 const seeded = { seed: 4, numRuns: 300 };
@@ -102,7 +102,7 @@ test.for([
   ["setup: x\nchekcs: [a]", ':2: unknown key "chekcs"'],
   [
     "roles:\n  developer:\n    agent: gemini",
-    ':3: roles.developer.agent: expected one of claude, codex, command, not "gemini"',
+    ':3: roles.developer.agent: expected one of claude, codex, auto, command, not "gemini"',
   ],
   ["roles:\n  developer: { count: -1 }", ":2: roles.developer.count: expected a whole number from 0 to 64"],
   ["roles:\n  reviewer: { agent: command }", "a command agent needs `run`"],

@@ -4,12 +4,19 @@ import { parseConfig } from "../../src/config/config.ts";
 import { detectToolchain } from "../../src/config/detect.ts";
 import { readProviders } from "../../src/config/providers.ts";
 import { configTemplate } from "../../src/config/templates.ts";
-import { defaultClis, formTeam } from "../../src/roles/team.ts";
+import { countsAfter } from "../../src/controller/staffing.ts";
+import { catalogueOf } from "../../src/roles/catalogue.ts";
+import { membersOf, staffOf, usualCounts } from "../../src/roles/team.ts";
 import { findEngine } from "../../src/runtime/engine.ts";
 import { scratch, writeFiles } from "../kit/repository.ts";
 
 const [ANTHROPIC, OPENAI] = [{ ANTHROPIC_API_KEY: "a" }, { OPENAI_API_KEY: "o" }];
 const BOTH = { ...ANTHROPIC, ...OPENAI };
+
+function formTeam(config, providers) {
+  const staff = staffOf(config, catalogueOf(config), providers);
+  return { ...staff, members: membersOf(staff, countsAfter(staff, usualCounts(staff.roles), [])) };
+}
 
 test.for([
   [BOTH, "family", "gpt-6.2-sol", "claude-opus-5-6"],
@@ -17,9 +24,9 @@ test.for([
   [OPENAI, "model", "gpt-6.2-sol", "gpt-6.3-astra"],
 ])("with the keys %j, the reviewer is of another %s", ([env, independence, developer, reviewer]) => {
   const providers = readProviders(env);
-  for (const source of ["", configTemplate(undefined, defaultClis(providers)), configTemplate(undefined, undefined)]) {
+  for (const source of ["", configTemplate(undefined)]) {
     const team = formTeam(parseConfig(source), providers);
-    const modelOf = (role) => team.members.find((member) => member.role === role).mind.model;
+    const modelOf = (role) => team.members.find((member) => member.role === role).minds[0].model;
     expect([team.independence, modelOf("developer"), modelOf("reviewer")]).toEqual([independence, developer, reviewer]);
   }
 });
@@ -29,7 +36,7 @@ test.for([
   ["developer: {}, reviewer: { count: 0 }", BOTH, "there is no reviewer"],
   ["developer: { agent: claude }, reviewer: { agent: claude }", BOTH, "the same family (anthropic)"],
   ["developer: { model: opus }, reviewer: { tier: top }", ANTHROPIC, "the same model (claude-opus-5-6)"],
-  ["developer: { agent: command, run: x, family: Claude }, reviewer: {}", BOTH, "the same family (anthropic)"],
+  ["developer: { agent: command, run: x, family: Claude }, reviewer: { agent: claude }", BOTH, "the same family (anthropic)"],
   [
     "developer: { agent: command, run: x, family: acme }, reviewer: { agent: command, run: y, family: ACME }",
     {},
@@ -69,7 +76,7 @@ test.for([
 ])("fleet new finds the commands for %j", ([files, setup, checks]) => {
   const root = scratch();
   writeFiles(root, files);
-  const config = parseConfig(configTemplate(detectToolchain(root), undefined));
+  const config = parseConfig(configTemplate(detectToolchain(root)));
   expect([config.setup, config.checks.map((check) => check.run)]).toEqual([setup, checks]);
 });
 

@@ -1,11 +1,14 @@
 import type * as z from "zod";
 import type { Run } from "../../link/protocol.ts";
-import type { ThinkingRole } from "../../link/results.ts";
+import type { Thinking } from "../../link/results.ts";
 import type { Environment } from "../environment.ts";
-import type { Finished } from "../processes.ts";
+import type { Command, Finished } from "../processes.ts";
 
 export interface Invocation extends Environment, Omit<Run, "cli"> {
-  role: ThinkingRole;
+  /** Names the shape of the result. */
+  takes: Thinking;
+  /** Continues the conversation of this job's last invocation. */
+  resume?: boolean;
   /** Takes readable lines about what the agent is doing. */
   show: (line: string) => void;
 }
@@ -28,3 +31,7 @@ export function parseJson<Schema extends z.ZodType>(schema: Schema, json: string
     return undefined;
   }
 }
+
+/** How to start a CLI in a terminal. */
+export type Talk = Pick<Command, "argv" | "cwd" | "env">;
+export type Opening = Omit<Invocation, "takes" | "show">;

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import * as z from "zod";
 import { resultSchema } from "../../link/results.ts";
 import { runCommand } from "../processes.ts";
-import { type Answer, type Invocation, parseJson } from "./adapter.ts";
+import { type Answer, type Invocation, type Opening, parseJson, type Talk } from "./adapter.ts";
 
 const Block = z.object({
   type: z.string(),
@@ -31,35 +31,52 @@ function describeBlock({ type, text = "", name, input = {} }: z.infer<typeof Blo
   return name === "Bash" ? `$ ${input.command}` : `${name} ${input.file_path ?? input.pattern ?? ""}`;
 }
 
-export async function runClaude(model: string, run: Invocation): Promise<Answer> {
+function commandFor(model: string, run: Opening, more: string[]): Talk {
   const instructions = join(run.scratch, "instructions.md");
   writeFileSync(instructions, run.instructions);
-  const answer: Omit<Answer, "finished"> = { error: "Claude Code ended with no result" };
-  const finished = await runCommand({
-    ...run,
+  return {
+    cwd: run.cwd,
     argv: [
       join(dirname(process.execPath), "claude"),
-      ...[
-        "-p",
-        "--output-format",
-        "stream-json",
-        "--verbose",
-        "--no-session-persistence",
-        "--dangerously-skip-permissions",
-      ],
       // No settings, hooks, MCP servers, skills or CLAUDE.md from the workspace.
-      ...["--setting-sources", "", "--strict-mcp-config"],
-      ...["--tools", run.role === "developer" ? "Bash,Read,Edit,Write,Grep,Glob" : "Bash,Read,Grep,Glob"],
-      ...["--model", model, "--append-system-prompt-file", instructions, "--json-schema", resultSchema(run.role)],
+      ...["--setting-sources", "", "--strict-mcp-config", "--dangerously-skip-permissions"],
+      ...["--tools", run.tools.join(), "--model", model, "--append-system-prompt-file", instructions],
+      ...more,
     ],
     env: {
       ...run.env,
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
       // An `@path` in a task or a diff would otherwise pull that file into the prompt.
       CLAUDE_CODE_DISABLE_ATTACHMENTS: "1",
+      // A fresh HOME has no memory to keep, the runner does the commits, and a title would cost a call.
+      CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",
+      CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS: "1",
+      CLAUDE_CODE_DISABLE_TERMINAL_TITLE: "1",
       // Side calls to a shared small model would make a developer and a reviewer look like one model.
       ANTHROPIC_DEFAULT_HAIKU_MODEL: model,
     },
+  };
+}
+
+/** With these settings it opens with no question about its theme, the folder, the key or permissions. */
+export function talkToClaude(model: string, run: Opening): Talk {
+  const state = {
+    hasCompletedOnboarding: true,
+    projects: { [run.cwd]: { hasTrustDialogAccepted: true } },
+    customApiKeyResponses: { approved: [run.env.ANTHROPIC_API_KEY ?? ""] },
+  };
+  writeFileSync(join(run.env.HOME ?? "", ".claude.json"), JSON.stringify(state));
+  return commandFor(model, run, ["--settings", '{"skipDangerousModePermissionPrompt":true}', run.prompt]);
+}
+
+export async function runClaude(model: string, run: Invocation): Promise<Answer> {
+  const answer: Omit<Answer, "finished"> = { error: "Claude Code ended with no result" };
+  const finished = await runCommand({
+    ...commandFor(model, run, [
+      ...["-p", "--output-format", "stream-json", "--verbose", "--json-schema", resultSchema(run.takes, false)],
+      ...(run.resume ? ["--continue"] : []),
+    ]),
+    timeoutMs: run.timeoutMs,
     input: run.prompt,
     onStderr: run.show,
     onStdout(line) {

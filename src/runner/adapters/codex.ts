@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import * as z from "zod";
 import { resultSchema } from "../../link/results.ts";
 import { runCommand } from "../processes.ts";
-import { type Answer, type Invocation, parseJson } from "./adapter.ts";
+import { type Answer, type Invocation, type Opening, parseJson, type Talk } from "./adapter.ts";
 
 const completed = <Item extends z.ZodRawShape>(item: Item) =>
   z.object({ type: z.literal("item.completed"), item: z.object(item) });
@@ -26,7 +26,7 @@ const Event = z.union([
 /** JSON's escapes are TOML's, except that TOML also forbids a raw DEL. */
 const quote = (text: string) => JSON.stringify(text).replaceAll("\x7f", "\\u007f");
 
-function configFor({ env, instructions, cwd }: Invocation): string {
+function configFor({ env, instructions, cwd }: Opening): string {
   return `model_provider = "fleet"
 model_providers.fleet = { name = "fleet", base_url = ${quote(env.OPENAI_BASE_URL ?? "")}, env_key = "OPENAI_API_KEY", wire_api = "responses" }
 model_reasoning_effort = "medium"
@@ -34,7 +34,7 @@ developer_instructions = ${quote(instructions)}
 check_for_update_on_startup = false
 analytics.enabled = false
 agents.enabled = false
-features = { plugins = false, hooks = false, unbounded_connection_retries = false }
+features = { plugins = false, hooks = false, unbounded_connection_retries = false, fast_mode = false }
 # The provider's own search would be a way round the egress proxy.
 web_search = "disabled"
 # No instructions, skills or config from the workspace.
@@ -44,29 +44,33 @@ projects.${quote(cwd)}.trust_level = "untrusted"
 `;
 }
 
-export async function runCodex(model: string, run: Invocation): Promise<Answer> {
-  const [home, schema] = [join(run.scratch, "codex"), join(run.scratch, "schema.json")];
-  mkdirSync(home);
+function commandFor(model: string, run: Opening, mode: string[], more: string[]): Talk {
+  const home = join(run.scratch, "codex");
+  mkdirSync(home, { recursive: true });
   writeFileSync(join(home, "config.toml"), configFor(run));
-  writeFileSync(schema, resultSchema(run.role));
-  const answer: Omit<Answer, "finished"> = {};
-  const finished = await runCommand({
-    ...run,
-    argv: [
-      process.execPath,
-      join(dirname(process.execPath), "codex"),
-      // Codex's own sandbox cannot start in a container, and the container is the sandbox.
-      ...[
-        "exec",
-        "--json",
-        "--strict-config",
-        "--dangerously-bypass-approvals-and-sandbox",
-        "--ephemeral",
-        "--ignore-rules",
-      ],
-      ...["--model", model, "--output-schema", schema, "-"],
-    ],
+  // Codex's own sandbox cannot start in a container, and the container is the sandbox.
+  const flags = ["--strict-config", "--dangerously-bypass-approvals-and-sandbox", "--model", model];
+  return {
+    cwd: run.cwd,
+    argv: [process.execPath, join(dirname(process.execPath), "codex"), ...mode, ...flags, ...more],
     env: { ...run.env, CODEX_HOME: home },
+  };
+}
+
+/** Inside a repository it would first ask whether to trust that, and a yes would load the repository's config. */
+export function talkToCodex(model: string, run: Opening): Talk {
+  const instructions = `${run.instructions}\n\nThe repository is ${run.cwd}. Run each command there: the paths given here start from it.`;
+  return { ...commandFor(model, { ...run, instructions }, ["--no-daemon"], [run.prompt]), cwd: dirname(run.cwd) };
+}
+
+export async function runCodex(model: string, run: Invocation): Promise<Answer> {
+  const schema = join(run.scratch, "schema.json");
+  writeFileSync(schema, resultSchema(run.takes, true));
+  const answer: Omit<Answer, "finished"> = {};
+  const mode = run.resume ? ["exec", "resume", "--last"] : ["exec"];
+  const finished = await runCommand({
+    ...commandFor(model, run, mode, ["--json", "--ignore-rules", "--output-schema", schema, "-"]),
+    timeoutMs: run.timeoutMs,
     input: run.prompt,
     onStderr: run.show,
     onStdout(line) {

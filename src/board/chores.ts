@@ -1,0 +1,84 @@
+import { projectOf, refuseUnless, settledLine, taskOf, tasksIn, UNFINISHED } from "./board.ts";
+import type { MoveOf } from "./moves.ts";
+import { createTasks, plainTask, superseded } from "./new-tasks.ts";
+import { unmetDependencies } from "./ready.ts";
+import type { Board, Changes, Project, Task } from "./types.ts";
+
+// QA and docs: the tasks that merges give rise to. Only the merge of a build does, so neither can keep itself going.
+
+/** With this many merges to write up, the docs do not wait for building to settle. */
+const DOCS_BATCH = 10;
+
+interface Chore {
+  role: string;
+  kind: "qa" | "docs";
+  about: number[];
+}
+
+const choreRoles = ({ terms }: Project) =>
+  (terms?.roles ?? []).flatMap(({ name, takes }) =>
+    takes === "qa" || takes === "docs" ? { role: name, kind: takes } : [],
+  );
+
+const unseenBy = ({ unseen = {} }: Project, role: string) => (Object.hasOwn(unseen, role) && unseen[role]) || [];
+
+/** A task that a rebuild replays is done already, and is no news. */
+export function unseenAfter(project: Project, merged: Task[]): Project["unseen"] {
+  const ids = merged.filter(({ state, is }) => state === "merge" && is.kind === "build").map(({ is }) => is.id);
+  return Object.fromEntries(
+    choreRoles(project).map(({ role }) => [role, [...new Set([...unseenBy(project, role), ...ids])]]),
+  );
+}
+
+/** QA goes first, so that the docs describe what is left after its fixes. */
+export function dueChore(board: Board, project: Project): Chore | undefined {
+  const waiting = choreRoles(project)
+    .filter(({ role }) => unseenBy(project, role).length > 0)
+    .sort((a, b) => Number(b.kind === "qa") - Number(a.kind === "qa"));
+  if (waiting.length === 0 || project.closed || !settledLine(project)) return undefined;
+  const open = tasksIn(board, ...UNFINISHED).filter(({ is }) => is.project === project.name);
+  // A task that waits for the user, or behind one that does, holds nothing up.
+  const moving = (...kinds: string[]) =>
+    open.some(
+      (task) =>
+        kinds.includes(task.is.kind) &&
+        !["blocked", "draft"].includes(task.state) &&
+        unmetDependencies(board, task).length === 0,
+    );
+  for (const { role, kind } of waiting) {
+    const about = unseenBy(project, role).filter((id) => ["done", "landed"].includes(taskOf(board, id).state));
+    const own = open.filter(({ is }) => is.kind === kind && is.role === role);
+    const due =
+      kind === "qa"
+        ? own.every(({ state }) => state === "blocked") && !moving("build", "plan")
+        : own.length === 0 && (about.length >= DOCS_BATCH || !moving("build", "plan", "qa"));
+    if (due && about.length > 0) return { role, kind, about };
+  }
+  return undefined;
+}
+
+const TITLES = { qa: "Try out", docs: "Update the docs after" };
+const TEXTS = {
+  qa: "Exercise the integrated result against what was asked for, and file what is wrong with it.",
+  docs: "Bring `.fleet/docs/` up to date with the code, and change nothing else.",
+};
+
+export function chore(board: Board, move: MoveOf<"chore">): Changes {
+  const project = projectOf(board, move.project);
+  const due = dueChore(board, project);
+  refuseUnless(due, "no QA or docs task is due");
+  const { role, kind } = due;
+  // QA that got stuck on an older integration gives way to this.
+  const stuck = tasksIn(board, "blocked").filter(
+    ({ is }) => is.project === project.name && is.kind === kind && is.role === role,
+  );
+  const about = [...new Set([...stuck.flatMap((task) => task.about ?? []), ...due.about])];
+  const generation = due.about.reduce((most, id) => Math.max(most, taskOf(board, id).generation ?? 0), 0);
+  const title = `${TITLES[kind]} ${about.length > 5 ? `${about.length} tasks` : `task ${about.join(", ")}`}`;
+  const wanted = { ...plainTask(kind, title, TEXTS[kind]), role, progress: { about, generation } };
+  return {
+    summary: `call ${role}: ${title}`,
+    tasks: [...createTasks(board, project.name, [wanted]), ...stuck.map(superseded)],
+    projects: [{ ...project, unseen: { ...project.unseen, [role]: [] } }],
+  };
+}

@@ -1,0 +1,163 @@
+import { once } from "node:events";
+import { rmSync } from "node:fs";
+import { taskOf } from "../board/board.ts";
+import { describeEnvironment } from "../board/new-tasks.ts";
+import { briefFile, readBrief } from "../config/briefs.ts";
+import { readConfig } from "../config/config.ts";
+import { npmRegistry } from "../config/hosts.ts";
+import { parseBrief, splitFrontMatter } from "../config/markdown.ts";
+import { fleetPath } from "../config/place.ts";
+import { readProposal } from "../config/proposal.ts";
+import { readProviders } from "../config/providers.ts";
+import { briefTemplate } from "../config/templates.ts";
+import { type Draft, designJob, type Sitting, serveDesign } from "../controller/design.ts";
+import { submit } from "../controller/writer.ts";
+import { messageOf, usageError } from "../errors.ts";
+import { readIfPresent, writeWhole } from "../files.ts";
+import { Ledger } from "../ledger/ledger.ts";
+import { ProposedEnvironment } from "../link/results.ts";
+import { readCatalogue, roleTaking } from "../roles/catalogue.ts";
+import { clisOf, type Engine, enginesOf, requireEngines, staffOf } from "../roles/team.ts";
+import { openBooth } from "../runtime/booth.ts";
+import { indent, inert } from "../text.ts";
+import { loadContext, type ProjectOption } from "./context.ts";
+import { approveEnvironment } from "./environment.ts";
+import { openProject } from "./open-project.ts";
+import { dollars, say } from "./output.ts";
+import { attach } from "./terminal.ts";
+
+/** Beside the brief, and never the brief itself: a running fleet would pay to plan half of one. */
+const draftPaths = ({ place, project: { name } }: Sitting): Draft => ({
+  brief: fleetPath(place, "projects", `${name}.draft.md`),
+  environment: fleetPath(place, "projects", `${name}.draft.json`),
+});
+
+const confirm = async (message: string, initialValue: boolean) =>
+  (await (await import("@clack/prompts")).confirm({ message, initialValue })) === true;
+
+/** Each change to the draft is on disk within a moment, so that however this ends, it is kept. */
+async function hold(sitting: Sitting, first: Draft, checks: string[]): Promise<void> {
+  const { place, config, staff, role, engine } = sitting;
+  const [paths, kept] = [draftPaths(sitting), { ...first }];
+  const job = await designJob(sitting, first, checks);
+  // The image that the team will need, so that it is built once.
+  const team = [...staff.roles.values()]
+    .filter(({ count }) => count > 0)
+    .map((each) => ({ engines: enginesOf(staff, each) }));
+  const needs = {
+    from: config.image.from,
+    clis: clisOf([...team, { engines: [engine] }]),
+    services: {},
+    registry: npmRegistry(),
+  };
+  const booth = await openBooth(place, role.id, needs, say);
+  try {
+    const events = serveDesign(booth.wire, sitting, job).on("draft", (draft) => {
+      for (const part of ["brief", "environment"] as const) {
+        if (draft[part].trim() && draft[part] !== kept[part]) writeWhole(paths[part], inert(draft[part]));
+        kept[part] = draft[part];
+      }
+    });
+    const over = once(events, "over").then(([error]) => Promise.reject(error));
+    const nextLook = () => Promise.race([once(events, "draft"), over]);
+    await nextLook();
+    const terminal = await booth.talk();
+    await attach(terminal);
+    // The first may have been taken before the last write.
+    await nextLook().then(nextLook);
+    const code = await terminal.exitCode();
+    if (code) say(`The conversation ended with exit code ${code}.`, "yellow");
+  } finally {
+    await booth.close();
+  }
+}
+
+/** Only the text is taken. The front matter names the base and the checks, and stays the user's. */
+async function offerBrief(sitting: Sitting, frontMatter: string): Promise<boolean> {
+  const {
+    place,
+    project: { name },
+  } = sitting;
+  const [path, file] = [draftPaths(sitting).brief, briefFile(`${name}.draft`)];
+  const { body } = splitFrontMatter(readIfPresent(path) ?? "", file);
+  if (!parseBrief(body, name, file).text) {
+    say(`${briefFile(name)} is as it was.`);
+    return true;
+  }
+  say(`\n${indent(body, "  | ")}\n`);
+  if (!(await confirm(`Use this as ${briefFile(name)}?`, true))) {
+    say(`The draft is kept in ${file}. To go on with it, run: fleet design`);
+    return false;
+  }
+  writeWhole(fleetPath(place, "projects", `${name}.md`), `${frontMatter}${body}\n`);
+  rmSync(path);
+  say(`Wrote ${briefFile(name)}.`, "green");
+  return true;
+}
+
+function readEnvironment(json: string): ReturnType<typeof readProposal> {
+  try {
+    return readProposal(ProposedEnvironment.parse(JSON.parse(json)));
+  } catch (error) {
+    return { problems: [messageOf(error)] };
+  }
+}
+
+async function offerEnvironment(sitting: Sitting): Promise<void> {
+  const {
+    place,
+    project: { name },
+  } = sitting;
+  const path = draftPaths(sitting).environment;
+  const { environment, problems } = readEnvironment(readIfPresent(path) ?? "{}");
+  if (problems.length > 0)
+    return say(
+      `The proposed environment in ${path} is not valid:\n${indent(problems.join("\n"))}\nTo have it corrected, run: fleet design`,
+      "yellow",
+    );
+  if (environment) {
+    say(`\nThe proposed environment:\n${indent(describeEnvironment(environment).join("\n"))}`);
+    if (await confirm("Build and check the project in this?", false)) {
+      const [id = 0] = (await submit(place, { type: "suggest", project: name, environment })).ids;
+      const { board } = await loadContext({ project: name });
+      await approveEnvironment(place, board, taskOf(board, id));
+    }
+  }
+  rmSync(path, { force: true });
+}
+
+export async function design({ agent, ...options }: { agent?: "claude" | "codex" } & ProjectOption): Promise<void> {
+  const { place, board, project: name } = await loadContext(options);
+  if (!process.stdin.isTTY || !process.stdout.isTTY)
+    throw usageError(
+      `a design is a conversation, and there is no terminal to hold it in\nRun it in one, or write ${briefFile(name)} yourself.`,
+    );
+  const config = readConfig(place);
+  const staff = staffOf(config, readCatalogue(place, config), readProviders(process.env));
+  const role = { ...roleTaking(staff.roles, "design"), ...(agent && { agent, model: undefined, run: undefined }) };
+  const engine = requireEngines(staff, role, "fleet design")[0] as Engine;
+  const base = await openProject(place, board, name);
+  const sitting = { place, board, project: { name, base }, config, staff, role, engine };
+
+  const current = () =>
+    splitFrontMatter(
+      readIfPresent(fleetPath(place, "projects", `${name}.md`)) ?? briefTemplate(name, base),
+      briefFile(name),
+    );
+  const paths = draftPaths(sitting);
+  const earlier = readIfPresent(paths.brief);
+  if (earlier) say(`Going on from the draft in ${briefFile(`${name}.draft`)}.`);
+  const first = { brief: earlier ?? `${current().body}\n`, environment: readIfPresent(paths.environment) ?? "" };
+  const ledger = new Ledger(place);
+  const spent = ledger.spent("task =", 0);
+  await hold(
+    sitting,
+    first,
+    (readBrief(place, name)?.checks ?? config.checks).map(({ run }) => run),
+  );
+
+  say(`The conversation cost ${dollars(ledger.spent("task =", 0) - spent)}.`);
+  if (!(await offerBrief(sitting, current().frontMatter))) return;
+  await offerEnvironment(sitting);
+  if (readBrief(place, name)?.text) say("To have it planned and built, run: fleet start");
+}

@@ -1,0 +1,23 @@
+import { boardItems, describeItem, type Item } from "../controller/inbox.ts";
+import { ask } from "../controller/socket.ts";
+import { loadContext, type ProjectOption } from "./context.ts";
+import { say, sayJson } from "./output.ts";
+
+export function sayItem(item: Item, project?: string): void {
+  const [title = "", ...rest] = describeItem(item).split("\n");
+  say(project ? `${title} (${project})` : title, "bold");
+  say(rest.join("\n"));
+}
+
+export async function inbox({ json, ...options }: { json?: boolean } & ProjectOption): Promise<void> {
+  const { place, board, project } = await loadContext(options);
+  const items = [...((await ask(place, "needs", {}))?.items ?? []), ...boardItems(place, board)].filter(
+    (item) => !options.project || (item.project ?? project) === project,
+  );
+  if (json) return sayJson(items.map(({ key: _, ...item }) => item));
+  if (items.length === 0) return say("Nothing needs you.");
+  for (const [at, item] of items.entries()) {
+    if (at > 0) say();
+    sayItem(item, item.project === project ? undefined : item.project);
+  }
+}

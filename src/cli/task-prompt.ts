@@ -1,0 +1,94 @@
+import { applyChanges, growingLine, makesChange, projectOf, taskOf } from "../board/board.ts";
+import { lockFor } from "../board/claims.ts";
+import type { ControllerMove, UserMove } from "../board/moves.ts";
+import { dutyFor, mismatch, roleFor } from "../board/ready.ts";
+import { decide } from "../board/rules.ts";
+import type { Board, Task } from "../board/types.ts";
+import { readBrief } from "../config/briefs.ts";
+import { readConfig } from "../config/config.ts";
+import type { Place } from "../config/place.ts";
+import { type Providers, readProviders } from "../config/providers.ts";
+import { baseMove } from "../controller/base.ts";
+import { brief, layOut } from "../controller/briefing.ts";
+import { engineOf } from "../controller/jobs.ts";
+import { writtenTerms } from "../controller/projects.ts";
+import { sourcesFor } from "../controller/sources.ts";
+import { usageError } from "../errors.ts";
+import { ownRepo } from "../git/run.ts";
+import { findRole, readCatalogue, readStandards, roleTaking } from "../roles/catalogue.ts";
+import { memberOf, rolesInForce, type Staff, staffOf, termsRoles, usualCounts } from "../roles/team.ts";
+import { findTask, loadContext } from "./context.ts";
+import { note, say } from "./output.ts";
+
+/** No call is made, so with no key at all it is shown as it would be with both. */
+function providersOrBoth(): Providers {
+  const providers = readProviders(process.env);
+  return Object.keys(providers).length > 0
+    ? providers
+    : readProviders({ ANTHROPIC_API_KEY: "none", OPENAI_API_KEY: "none" });
+}
+
+/** Does to this copy of the board what the first `fleet start` would. */
+async function asIfStarted(place: Place, board: Board, name: string, staff: Staff): Promise<void> {
+  const [project, config] = [projectOf(board, name), readConfig(place)];
+  const make = (move: ControllerMove | UserMove) => applyChanges(board, decide(board, "controller", move));
+  const moved = !growingLine(project) && (await baseMove(place, board, project));
+  if (moved) make(moved);
+  if (project.terms) return;
+  const roles = termsRoles(rolesInForce(staff, usualCounts(staff.roles)));
+  const terms = {
+    ...writtenTerms(place, project, config, readBrief(place, name)),
+    rig: "",
+    rounds: config.review.rounds,
+    independence: staff.independence,
+    roles,
+  };
+  make({ type: "terms", project: name, terms });
+}
+
+/** The task as its next run would find it. */
+function atNextRun(task: Task): Task {
+  const state = task.blocked?.resume ?? task.resume ?? task.state;
+  return { ...task, state: state === "draft" ? "todo" : state === "verify" ? "review" : state };
+}
+
+export async function printPrompt({ id, role: typed }: { id: string; role?: string }): Promise<void> {
+  const { place, board } = await loadContext();
+  const { is } = findTask(board, id);
+  const config = readConfig(place);
+  const staff = staffOf(config, readCatalogue(place, config), providersOrBoth());
+  await asIfStarted(place, board, is.project, staff);
+
+  const [task, held] = [atNextRun(taskOf(board, is.id)), board.locks.get(is.id)];
+  const duty = dutyFor(task);
+  const named = typed ?? (held?.takes === duty ? held?.role : undefined) ?? (duty && roleFor(board, task));
+  const role = named ? findRole(staff.roles, named) : duty && roleTaking(staff.roles, duty);
+  if (!role) {
+    const hint = task.work ? `\nTo see what a reviewer would get, run: fleet task prompt ${is.id} --role reviewer` : "";
+    throw usageError(`task ${is.id} is in ${task.state}, and no run is next for it${hint}`);
+  }
+  if (role.takes === "review" ? !task.work : role.takes !== is.kind)
+    throw usageError(
+      `the ${role.id} takes ${role.takes}, and task ${is.id} ${role.takes === "review" ? "has no change yet" : `is of the kind ${is.kind}`}`,
+    );
+
+  const [first, second] = [memberOf(staff, role, 1), memberOf(staff, role, 2)];
+  const member = [first, second].find((each) => !mismatch(board, task, each)) ?? first;
+  const lock = held?.role === role.id ? held : lockFor(board, member, is.id, "");
+  const engine = engineOf(first, lock) ?? engineOf(second, lock) ?? member.engines[0];
+  if (!engine) throw usageError(`the ${role.id} gets no prompt`);
+  const upstream = ownRepo(place.upstream);
+  const desk = { upstream, board, config, standards: readStandards(place), sources: sourcesFor(place, lock.takes) };
+  const run = await brief(
+    desk,
+    role,
+    engine,
+    lock,
+    makesChange(lock.takes) ? await layOut(upstream, task, lock) : undefined,
+  );
+
+  const text = `${run.instructions}\n\n${run.prompt}`;
+  if (process.stdout.isTTY) say(text);
+  else process.stdout.write(`${text}\n`);
+  note(`For the ${role.id} (${engine.mind.model}), in the ${engine.form} form: ${Buffer.byteLength(text)} bytes.`);
+}

@@ -1,0 +1,192 @@
+import { Writable } from "node:stream";
+import { growingLine, taskOf } from "../board/board.ts";
+import { examOfTask, failures } from "../board/checks.ts";
+import { subjectOf } from "../board/claims.ts";
+import type { Board, Lock, Project, Task } from "../board/types.ts";
+import type { Config } from "../config/config.ts";
+import { makeCommit } from "../git/objects.ts";
+import { changedFiles } from "../git/read.ts";
+import { replay, unresolved } from "../git/replay.ts";
+import { type Repo, runGit } from "../git/run.ts";
+import type { Run } from "../link/protocol.ts";
+import { readBackground } from "../roles/background.ts";
+import type { Role } from "../roles/catalogue.ts";
+import { type Background, instructionsFor } from "../roles/instructions.ts";
+import { Context, join } from "../roles/page.ts";
+import { pointersFor } from "../roles/pointers.ts";
+import * as show from "../roles/prompt.ts";
+import type { Engine } from "../roles/team.ts";
+import { CARRIED } from "./merge-queue.ts";
+import type { DataSource } from "./sources.ts";
+
+// What a run is told. `fleet task prompt` comes this way too.
+
+/** What a briefing is read from. */
+export interface Desk {
+  upstream: Repo;
+  board: Board;
+  config: Config;
+  standards: string;
+  sources: DataSource[];
+}
+
+const READING = ["Bash", "Read", "Grep", "Glob"];
+const WRITING = [...READING, "Edit", "Write"];
+
+/** Each tool's description is sent with every call. */
+const TOOLS: Record<Role["takes"], string[]> = {
+  plan: READING,
+  review: READING,
+  ask: READING,
+  qa: ["Bash", "Read"],
+  analysis: ["Bash", "Read"],
+  build: WRITING,
+  docs: WRITING,
+  design: WRITING,
+  verify: [],
+};
+
+const DIFF_FILE_BYTES = 4 * 1024 * 1024;
+
+/** No more than is worth handing over, however large the change. */
+async function startOfDiff(repo: Repo, from: string, to: string): Promise<{ diff: string; whole: boolean }> {
+  const chunks: Buffer[] = [];
+  let [size, whole] = [0, true];
+  const output = new Writable({
+    write(chunk: Buffer, _, done) {
+      if (size <= DIFF_FILE_BYTES) chunks.push(chunk);
+      else whole = false;
+      size += chunk.length;
+      done();
+    },
+  });
+  await runGit(repo, ["diff-tree", "-r", "-M", "--stat=200", "--patch", from, to], { output });
+  return { diff: Buffer.concat(chunks).toString(), whole };
+}
+
+/** Earlier work on a task, carried onto today's integration with any conflicts laid out in it. */
+export async function layOut(repo: Repo, { saved, work }: Task, { start }: Lock) {
+  // The new commit continues the task's branch. Saved work is in its tree, and never in its history.
+  const parents = work?.start === start.commit ? [work.commit] : [start.commit, ...(work ? [work.commit] : [])];
+  const earlier = saved ?? work;
+  if (!earlier) return { commit: start.commit, parents, conflicts: [], since: undefined };
+  const { tree, conflicts } = await replay(repo, earlier, start);
+  const commit =
+    earlier.start === start.commit
+      ? earlier.commit
+      : await makeCommit(repo, { tree, parents: [start.commit, earlier.commit], message: CARRIED });
+  const marked = await unresolved(repo, { start: start.commit, tree });
+  return { commit, parents, conflicts: [...new Set([...conflicts, ...marked])], since: start.commit };
+}
+export type Layout = Awaited<ReturnType<typeof layOut>>;
+
+async function reviewFacts({ upstream }: Desk, { terms }: Project, task: Task): Promise<show.ReviewFacts> {
+  if (!task.work) throw new Error(`task ${task.is.id} has no change to review`);
+  const { start, commit } = task.work;
+  const [diff, files] = await Promise.all([
+    startOfDiff(upstream, start, commit),
+    task.work.files ?? changedFiles(upstream, start, commit),
+  ]);
+  const commands = [
+    terms?.setup ?? "",
+    ...(terms?.checks ?? []),
+    ...(task.evidence?.results ?? []).map(({ command }) => command),
+  ];
+  return { ...diff, pointers: pointersFor(task, files, commands) };
+}
+
+async function detailsFor(
+  desk: Desk,
+  context: Context,
+  lock: Lock,
+  task: Task,
+  layout: Layout | undefined,
+): Promise<string> {
+  const { board, config, sources } = desk;
+  const { project } = subjectOf(board, lock.subject);
+  const merged = () =>
+    task.about &&
+    show.showMerged(
+      context,
+      task.about.map((id) => taskOf(board, id)),
+    );
+  if (lock.takes === "review")
+    return join(merged(), show.showReview(context, task, await reviewFacts(desk, project, task)));
+  if (layout) return join(merged(), show.showBuild(context, task, { ...examOfTask(board, project, task), ...layout }));
+  if (lock.takes === "analysis") return show.showSources(context, sources);
+
+  const mine = [...board.tasks.values()]
+    .filter(({ is }) => is.project === project.name)
+    .sort((a, b) => a.is.id - b.is.id);
+  const brief = mine.findLast(({ is, state }) => is.kind === "plan" && (state === "done" || state === "landed"))?.is
+    .text;
+  const evidence = growingLine(project)?.evidence;
+  const { setup, checks = [] } = project.terms ?? {};
+  return join(
+    lock.takes === "plan" ? show.showEarlierBrief(context, brief) : show.showBrief(context, brief),
+    merged(),
+    show.showSurroundings(context, {
+      image: config.image.from,
+      services: config.services,
+      setup,
+      checks,
+      failing: evidence ? failures(evidence) : [],
+    }),
+    show.showBoard(
+      context,
+      mine.filter(({ is }) => is.kind === "build"),
+    ),
+    lock.takes === "ask" &&
+      sources.length > 0 &&
+      `The analyst can read these sources: ${sources.map(({ name }) => name).join(", ")}.`,
+  );
+}
+
+/** A run as it goes over the link. */
+export function runOf(
+  config: Config,
+  role: Role,
+  engine: Engine,
+  background: Background,
+  context: Context,
+  prompt: string,
+  round = 1,
+): Run {
+  return {
+    cli: engine.cli,
+    instructions: instructionsFor(role, engine.form, background),
+    prompt,
+    tools: role.tools ?? TOOLS[role.takes],
+    files: context.files,
+    skills: Object.fromEntries(background.skills.map(({ name, tree }) => [name, tree])),
+    round,
+    timeoutMs: config.timeouts.run * 60_000,
+  };
+}
+
+export async function brief(
+  desk: Desk,
+  role: Role,
+  engine: Engine,
+  lock: Lock,
+  layout: Layout | undefined,
+): Promise<Run> {
+  const { upstream, board, config, standards } = desk;
+  const { project, task } = subjectOf(board, lock.subject);
+  const line = growingLine(project);
+  if (!task || !line) throw new Error(`${lock.agent} holds a claim that it cannot work on`);
+  const context = new Context();
+  const [background, details] = await Promise.all([
+    readBackground(upstream, board, line, role),
+    detailsFor(desk, context, lock, task, layout),
+  ]);
+  return runOf(
+    config,
+    role,
+    engine,
+    { ...background, standards },
+    context,
+    show.promptFor(context, task, details),
+    task.round,
+  );
+}

@@ -1,0 +1,231 @@
+import { growingLine, makesChange, tasksIn } from "../board/board.ts";
+import { setupFailure } from "../board/checks.ts";
+import type { Agent } from "../board/moves.ts";
+import { describeEnvironment } from "../board/new-tasks.ts";
+import { dutyFor, mismatch, obstacle, roleFor } from "../board/ready.ts";
+import type { Board, Need, Project, Task } from "../board/types.ts";
+import type { Place } from "../config/place.ts";
+import { type Catalogue, roleTaking } from "../roles/catalogue.ts";
+import { count, indent, lastLines, oneLine } from "../text.ts";
+import { readRefusedHosts } from "./network.ts";
+
+// All that needs the user, and nothing else. It is read off the board, so an item is gone once its cause is.
+
+export interface Item {
+  /** The same for as long as its cause lasts. */
+  key: string;
+  need: Need | "draft" | "environment" | "stuck" | "setup" | "host" | "agent";
+  project?: string;
+  tasks: number[];
+  title: string;
+  reason: string;
+  /** Any one of these resolves it. */
+  commands: string[];
+}
+
+const REASON_LIMIT = 2_000;
+const DRAFTS_NAMED = 20;
+
+export const blockedKey = (id: number) => `blocked ${id}`;
+
+const about = ({ is }: Task) => ({ project: is.project, tasks: [is.id], title: `Task ${is.id}: ${is.title}` });
+
+/** The check that a developer reported may be another task's, or the project's. */
+function mendCheck(board: Board, task: Task, reason: string): string {
+  const owner = [task, ...tasksIn(board, "done")].find(({ is }) =>
+    is.checks.some((check) => reason.includes(`\`${check}\``)),
+  );
+  const { source, checks = [] } = board.projects.get(task.is.project)?.terms ?? {};
+  if (!owner && checks.some((check) => reason.includes(`\`${check}\``)))
+    return `fleet stop && fleet task retry ${task.is.id} && fleet start    # once it is corrected in ${source}`;
+  return `fleet task edit ${(owner ?? task).is.id}`;
+}
+
+function commandsFor(board: Board, task: Task, need: Item["need"], reason: string): string[] {
+  const { id, kind } = task.is;
+  const [reply, drop, accept] = [`fleet reply ${id} "..."`, `fleet task drop ${id}`, `fleet task accept ${id}`];
+  if (need === "check") return [mendCheck(board, task, reason), reply];
+  if (need === "approval") return [`${accept}    # after: fleet diff ${id}`, reply, drop];
+  if (need === "escalation") return [reply, accept, drop];
+  if (need === "relapse") return [`fleet task reopen ${/task (\d+)/.exec(reason)?.[1]} "..."`, drop];
+  if (need === "question") return [reply, drop];
+  const onlyUnpassed = makesChange(kind) && task.verdict?.verdict === "changes" && !task.saved;
+  return [reply, `fleet task retry ${id}`, ...(onlyUnpassed ? [accept] : []), drop];
+}
+
+export function blockedItem(board: Board, task: Task): Item {
+  const { reason = "", need = "stuck" } = task.blocked ?? {};
+  const told = need === "relapse" && task.answer ? `${reason}\n${task.answer}` : reason;
+  const shown =
+    told.length > REASON_LIMIT
+      ? `${told.slice(0, REASON_LIMIT)}…\nThe rest is in: fleet task show ${task.is.id}`
+      : told;
+  return {
+    key: blockedKey(task.is.id),
+    need,
+    ...about(task),
+    reason: shown,
+    commands: commandsFor(board, task, need, reason),
+  };
+}
+
+function whyDraft(board: Board, { origin, generation, work, saved }: Task): string {
+  const kind = board.tasks.get(origin ?? 0)?.is.kind;
+  if (work || saved || !kind) return "you edited it after it had started";
+  if (kind === "qa") return `QA is still finding faults after ${count((generation ?? 1) - 1, "round")} of fixes`;
+  return kind === "plan"
+    ? `the plan, task ${origin}, waits for your approval`
+    : `drafted from your words in task ${origin}`;
+}
+
+/** The drafts that one run filed are one item. */
+function draftItems(board: Board): Item[] {
+  const groups = new Map<string, Task[]>();
+  for (const task of tasksIn(board, "draft")) {
+    const alone = task.environment || task.work || task.saved || !task.origin;
+    const key = alone ? `draft ${task.is.id}` : `drafts of ${task.origin}`;
+    groups.set(key, [...(groups.get(key) ?? []), task]);
+  }
+  return [...groups].map(([key, tasks]): Item => {
+    const first = tasks[0] as Task;
+    const ids = tasks.map(({ is }) => is.id);
+    const [go, drop] = [`fleet go ${ids.join(" ")}`, `fleet task drop ${ids.join(" ")}`];
+    if (first.environment) {
+      const reason = [
+        "nothing is built until you decide on this environment:",
+        ...describeEnvironment(first.environment),
+      ];
+      return { key, need: "environment", ...about(first), reason: reason.join("\n"), commands: [go, drop] };
+    }
+    if (tasks.length === 1)
+      return {
+        key,
+        need: "draft",
+        ...about(first),
+        reason: whyDraft(board, first),
+        commands: [go, `fleet task edit ${ids[0]}`, drop],
+      };
+    const lines = tasks.slice(0, DRAFTS_NAMED).map(({ is }) => `${is.id}  ${oneLine(is.title, 100)}`);
+    const reason = [
+      `${whyDraft(board, first)}:`,
+      ...lines,
+      ...(tasks.length > DRAFTS_NAMED ? ["and more: fleet task list"] : []),
+    ];
+    const title = count(tasks.length, "draft");
+    return {
+      key,
+      need: "draft",
+      project: first.is.project,
+      tasks: ids,
+      title,
+      reason: reason.join("\n"),
+      commands: [go, drop],
+    };
+  });
+}
+
+/** Tasks that wait for one that was dropped would wait for ever. */
+function orphanItems(board: Board): Item[] {
+  return tasksIn(board, "todo", "verify", "review", "merge").flatMap((task): Item[] => {
+    const { id, depends } = task.is;
+    const dropped = depends.filter((other) => board.folders.dropped.has(other));
+    if (dropped.length === 0) return [];
+    const commands = [`fleet task edit ${id}`, `fleet task retry ${dropped.join(" ")}`, `fleet task drop ${id}`];
+    return [
+      {
+        key: `orphan ${id}`,
+        need: "stuck",
+        ...about(task),
+        reason: `it depends on task ${dropped.join(", ")}, which was dropped`,
+        commands,
+      },
+    ];
+  });
+}
+
+function haltItem({ name, base, halted }: Project): Item[] {
+  if (!halted) return [];
+  const reason = `$ ${halted.command}\n${lastLines(halted.output, 10)}`;
+  const commands = ["fleet start    # once it is mended"];
+  return [
+    {
+      key: `setup ${name}`,
+      need: "setup",
+      project: name,
+      tasks: [],
+      title: `Setup fails on ${base}, so nothing moves`,
+      reason,
+      commands,
+    },
+  ];
+}
+
+/** A refused host needs the user only while something is held up that may be for want of it. */
+function hostItems(place: Place, board: Board): Item[] {
+  const broken = [...board.projects.values()].some(
+    (project) => !project.closed && setupFailure(growingLine(project)?.evidence),
+  );
+  return (broken || board.folders.blocked.size > 0 ? readRefusedHosts(place) : []).map((host) => ({
+    key: `host ${host}`,
+    need: "host",
+    tasks: [],
+    title: `An agent was refused ${host}`,
+    reason: broken ? "setup fails, perhaps for want of it" : "a task is blocked, perhaps for want of it",
+    commands: [`fleet allow ${host}`],
+  }));
+}
+
+export function boardItems(place: Place, board: Board): Item[] {
+  return [
+    ...[...board.projects.values()].flatMap(haltItem),
+    ...hostItems(place, board),
+    ...tasksIn(board, "blocked").map((task) => blockedItem(board, task)),
+    ...draftItems(board),
+    ...orphanItems(board),
+  ];
+}
+
+/** Ready tasks that no agent of the running team can take, by what they lack. */
+export function strandedItems(board: Board, agents: Agent[], roles: Catalogue): Item[] {
+  const groups = new Map<string, { role: string; tasks: Task[] }>();
+  for (const task of tasksIn(board, "todo", "review")) {
+    const duty = dutyFor(task);
+    const able = agents.filter(({ takes, role }) => takes === duty && role === (roleFor(board, task) ?? role));
+    if (
+      !duty ||
+      board.locks.has(task.is.id) ||
+      able.some((agent) => !mismatch(board, task, agent)) ||
+      obstacle(board, task)
+    )
+      continue;
+    const role = able[0] ? "" : (roleFor(board, task) ?? roleTaking(roles, duty).id);
+    const lack = (able[0] && mismatch(board, task, able[0])) || `the role ${role}`;
+    groups.set(lack, { role, tasks: [...(groups.get(lack)?.tasks ?? []), task] });
+  }
+  return [...groups].map(([lack, { role, tasks }]) => {
+    const ids = tasks.map(({ is }) => is.id);
+    const start = roles.has(role)
+      ? `fleet start ${role}=1`
+      : "fleet stop && fleet start    # once .fleet/config.yaml has such a role";
+    const reason = `${ids.length > 1 ? `${ids.length} tasks wait` : `task ${ids[0]} waits`} for ${lack}`;
+    return {
+      key: `lack ${lack}`,
+      need: "agent",
+      tasks: ids,
+      title: "No agent can take this",
+      reason,
+      commands: [start],
+    };
+  });
+}
+
+export function holdItem(reason: string): Item {
+  const commands = ["fleet stop && fleet start    # once it is mended"];
+  return { key: `hold ${reason}`, need: "agent", tasks: [], title: "Agents cannot work", reason, commands };
+}
+
+export function describeItem({ title, reason, commands }: Item): string {
+  const ways = commands.map((command, at) => `${at === 0 ? "Run:" : " or:"} ${command}`);
+  // The bar keeps an agent's words from passing for one of the commands.
+  return [oneLine(title), indent(reason, "  | "), indent(ways.join("\n"))].join("\n");
+}

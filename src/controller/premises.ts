@@ -1,0 +1,69 @@
+import type { Config } from "../config/config.ts";
+import { npmRegistry } from "../config/hosts.ts";
+import type { Place } from "../config/place.ts";
+import type { Cli } from "../config/providers.ts";
+import { clisOf, type Member } from "../roles/team.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import {
+  findAddress,
+  openRuntime,
+  ownerOf,
+  type RuntimeName,
+  readSite,
+  type Site,
+  writeSite,
+} from "../runtime/site.ts";
+
+type Progress = (line: string) => void;
+
+/** Where this controller's agents run, and what their sandboxes are made from. */
+export class Premises {
+  /** Fingerprint of what checks run in. */
+  image = "";
+  /** Those that new sandboxes have. An agent that joins later may add one, which no check depends on. */
+  private clis: Cli[] = [];
+
+  /** Agents that are only part of the team get the image that the team last had, so that its evidence stays good. */
+  static async open(place: Place, runtime: RuntimeName, whole: boolean): Promise<Premises> {
+    const registry = npmRegistry();
+    const last = readSite(place);
+    const clis = !whole && last?.runtime === runtime ? last.clis : [];
+    const site = {
+      runtime,
+      address: await findAddress(runtime),
+      owner: ownerOf(place),
+      state: place.state,
+      clis,
+      occupied: true,
+    };
+    return new Premises(place, site, await openRuntime(place, site), registry);
+  }
+
+  private constructor(
+    private readonly place: Place,
+    private readonly site: Site,
+    readonly runtime: Runtime,
+    readonly registry: Promise<string | undefined>,
+  ) {}
+
+  async furnish(config: Config, members: Member[], progress: Progress): Promise<void> {
+    this.clis = this.site.clis;
+    this.image = await this.prepare(config, members, progress);
+    this.site.clis = this.clis;
+  }
+
+  async equip(config: Config, members: Member[], progress: Progress): Promise<void> {
+    if (clisOf(members).some((cli) => !this.clis.includes(cli))) await this.prepare(config, members, progress);
+  }
+
+  occupy(): void {
+    writeSite(this.place, this.site);
+  }
+
+  private async prepare({ image, services }: Config, members: Member[], progress: Progress): Promise<string> {
+    const clis = [...new Set([...this.clis, ...clisOf(members)])].sort();
+    const made = await this.runtime.prepare({ from: image.from, clis, services, registry: this.registry }, progress);
+    this.clis = clis;
+    return made;
+  }
+}

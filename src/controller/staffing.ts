@@ -1,0 +1,145 @@
+import { tasksIn } from "../board/board.ts";
+import { lockOf } from "../board/claims.ts";
+import type { Task } from "../board/types.ts";
+import { messageOf, usageError } from "../errors.ts";
+import { findRole, type Role, roleTaking } from "../roles/catalogue.ts";
+import { type Counts, type Member, memberOf, requireValidPass, type Staff } from "../roles/team.ts";
+import { count } from "../text.ts";
+import { takingTurns } from "../turns.ts";
+import type { Crew } from "./crew.ts";
+import type { Fleet } from "./fleet.ts";
+
+type Progress = (line: string) => void;
+export type Wishes = [role: string, count: number][];
+
+/** The counts as the user wishes them, if such a team could work. */
+export function countsAfter(staff: Staff, counts: Counts, wishes: Wishes): Counts {
+  const after = new Map([...counts, ...wishes.map(([typed, n]) => [findRole(staff.roles, typed).id, n] as const)]);
+  if (!after.get("verifier")) throw usageError("a fleet needs a verifier\nTo stop all of it, run: fleet stop");
+  requireValidPass(staff, after);
+  return after;
+}
+
+const isQuestion = ({ is, state }: Task) => state === "todo" && (is.kind === "ask" || is.kind === "analysis");
+
+/** What a change of the team needs from the controller. */
+export interface Outfitter {
+  /** Makes sure that new sandboxes have what these agents run. */
+  equip(members: Member[], progress: Progress): Promise<void>;
+  /** Tells the board who is in the team. */
+  announce(): Promise<unknown>;
+  changed(): void;
+}
+
+/** Changes a running team, one change at a time. */
+export class Staffing {
+  /** By duty: why nobody could be called for a question. */
+  readonly troubles = new Map<string, string>();
+  private changes = 0;
+  private readonly turns = takingTurns();
+
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly crew: Crew,
+    private readonly outfitter: Outfitter,
+  ) {}
+
+  get busy(): boolean {
+    return this.changes > 0;
+  }
+
+  /** The chief of staff and the analyst need no place in the team: a question brings them in. */
+  answerQuestions(): void {
+    const { store } = this.fleet;
+    this.callOn(tasksIn(store.board, "todo"));
+    // A question that its agent gave back is not a new one, or that agent could not be stopped.
+    store.on("move", ({ changes: { tasks = [], unlock = [] } }) =>
+      this.callOn(tasks.filter(({ is }) => !unlock.includes(is.id))),
+    );
+  }
+
+  scale(wishes: Wishes, progress: Progress): Promise<string[]> {
+    return this.inTurn(async () => {
+      const { staff } = this.fleet;
+      const after = countsAfter(staff, this.crew.counts(), wishes);
+      const roles = [...new Set(wishes.map(([typed]) => findRole(staff.roles, typed)))];
+      const lines = [];
+      for (const role of roles) lines.push(await this.resize(role, after.get(role.id) ?? 0, progress));
+      return lines;
+    });
+  }
+
+  /** Stops agents, or all of a role, now. */
+  dismiss(typed: string[]): Promise<string[]> {
+    return this.inTurn(async () => {
+      const agents = this.crew.statuses();
+      const names = typed.flatMap((each) => {
+        const word = each.trim().toLowerCase();
+        const found = agents.filter(({ name, role, display }) => [name, role, display?.toLowerCase()].includes(word));
+        if (found.length > 0) return found.map(({ name }) => name);
+        throw usageError(
+          `no agent or role called "${each}" is running. There are: ${agents.map(({ name }) => name).join(", ")}\nNothing was stopped.`,
+        );
+      });
+      if (this.crew.members().every(({ name, takes }) => takes !== "verify" || names.includes(name)))
+        throw usageError("a fleet needs a verifier\nTo stop all of it, run: fleet stop");
+      await this.crew.dismiss([...new Set(names)]);
+      await this.outfitter.announce();
+      return [...new Set(names)];
+    });
+  }
+
+  /** Gives every agent a new sandbox. `meanwhile` runs when none has one. */
+  renew(before: () => Promise<void>, meanwhile: () => Promise<unknown>): Promise<void> {
+    return this.inTurn(async () => {
+      await before();
+      const members = this.crew.members();
+      await this.crew.dismiss(this.crew.statuses().map(({ name }) => name));
+      await Promise.all([this.crew.add(members), meanwhile()]);
+    });
+  }
+
+  private inTurn<T>(change: () => Promise<T>): Promise<T> {
+    this.changes += 1;
+    return this.turns(change).finally(() => {
+      this.changes -= 1;
+      this.outfitter.changed();
+    });
+  }
+
+  private callOn(tasks: Task[]): void {
+    for (const duty of new Set(tasks.filter(isQuestion).map(({ is }) => is.kind as "ask" | "analysis"))) {
+      void this.inTurn(async () => {
+        try {
+          this.troubles.delete(duty);
+          if (this.crew.members().some(({ takes }) => takes === duty)) return;
+          await this.resize(roleTaking(this.fleet.staff.roles, duty), 1, (line) =>
+            this.fleet.log.write("controller", line),
+          );
+        } catch (error) {
+          this.troubles.set(duty, messageOf(error));
+        }
+      });
+    }
+  }
+
+  private async resize(role: Role, wanted: number, progress: Progress): Promise<string> {
+    const { staff, store } = this.fleet;
+    const present = this.crew.members().filter((member) => member.role === role.id);
+    const working = ({ name }: Member) => Number(lockOf(store.board, name) !== undefined);
+    const spare = present
+      .toReversed()
+      .sort((a, b) => working(a) - working(b))
+      .slice(0, Math.max(0, present.length - wanted));
+    const fresh: Member[] = [];
+    for (let number = 1; present.length + fresh.length < wanted; number += 1) {
+      const member = memberOf(staff, role, number);
+      if (!present.some(({ name }) => name === member.name)) fresh.push(member);
+    }
+    await this.outfitter.equip(fresh, progress);
+    await Promise.all([this.crew.add(fresh), this.crew.retire(spare.map(({ name }) => name))]);
+    await this.outfitter.announce();
+    const finishing = spare.filter(working).map(({ name }) => name);
+    return `${role.id}: ${count(wanted, "agent")}${finishing.length > 0 ? `, once ${finishing.join(" and ")} ${finishing.length > 1 ? "have" : "has"} finished` : ""}`;
+  }
+}
