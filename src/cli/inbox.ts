@@ -1,6 +1,6 @@
 import { boardItems, describeItem, type Item } from "../controller/inbox.ts";
 import { ask } from "../controller/socket.ts";
-import { loadContext, type ProjectOption } from "./context.ts";
+import { type Context, loadContext, type ProjectOption } from "./context.ts";
 import { say, sayJson } from "./output.ts";
 
 export function sayItem(item: Item, project?: string): void {
@@ -9,11 +9,14 @@ export function sayItem(item: Item, project?: string): void {
   say(rest.join("\n"));
 }
 
+export async function readInbox({ place, board }: Context): Promise<Item[]> {
+  return [...((await ask(place, "needs", {}))?.items ?? []), ...boardItems(place, board)];
+}
+
 export async function inbox({ json, ...options }: { json?: boolean } & ProjectOption): Promise<void> {
-  const { place, board, project } = await loadContext(options);
-  const items = [...((await ask(place, "needs", {}))?.items ?? []), ...boardItems(place, board)].filter(
-    (item) => !options.project || (item.project ?? project) === project,
-  );
+  const context = await loadContext(options);
+  const { project } = context;
+  const items = (await readInbox(context)).filter((item) => !options.project || (item.project ?? project) === project);
   if (json) return sayJson(items.map(({ key: _, ...item }) => item));
   if (items.length === 0) return say("Nothing needs you.");
   for (const [at, item] of items.entries()) {

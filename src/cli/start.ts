@@ -1,12 +1,14 @@
 import { isBuilt, tasksIn, UNFINISHED } from "../board/board.ts";
 import type { Place } from "../config/place.ts";
+import { boardItems } from "../controller/inbox.ts";
 import { launchOrJoin } from "../controller/launch.ts";
-import type { Launch } from "../controller/requests.ts";
+import type { Launch, Requests } from "../controller/requests.ts";
 import { ask } from "../controller/socket.ts";
 import { EXIT } from "../errors.ts";
 import { count } from "../text.ts";
 import { findRuntime, loadContext, type ProjectOption } from "./context.ts";
 import { projectWarnings } from "./describe.ts";
+import { sayItem } from "./inbox.ts";
 import { say } from "./output.ts";
 import { parseWishes, scaleTo } from "./scale.ts";
 import { troubleLines } from "./status.ts";
@@ -14,6 +16,7 @@ import { untilDone } from "./stop.ts";
 
 /** How long a script is kept waiting for the checks of the base. A person can press Ctrl-C. */
 const SCRIPT_PATIENCE_MS = 60_000;
+const ITEMS_SHOWN = 5;
 
 async function bringUp(order: Launch): Promise<void> {
   const { place, runtime, wishes = [] } = order;
@@ -48,12 +51,20 @@ async function reportBases(place: Place, options: ProjectOption, patient: boolea
   for (const warning of (await openProjects(options)).flatMap(projectWarnings)) say(warning, "yellow");
 }
 
-async function summarize(options: ProjectOption, holds: string[]): Promise<number> {
+async function summarize(
+  options: ProjectOption,
+  { holds = [], stranded = [] }: Partial<Requests["wait"]["result"]> = {},
+): Promise<number> {
   const context = await loadContext(options);
   const unfinished = tasksIn(context.board, ...UNFINISHED);
   const done = tasksIn(context.board, "done").filter(isBuilt);
   say(`The agents have stopped. ${count(done.length, "task")} built, ${unfinished.length} unfinished.`, "bold");
   for (const line of [...holds, ...troubleLines(context, unfinished)]) say(line);
+  const items = [...stranded, ...boardItems(context.place, context.board)].filter(
+    ({ need }) => need !== "host" && need !== "setup",
+  );
+  for (const item of items.slice(0, ITEMS_SHOWN)) sayItem(item);
+  if (items.length > ITEMS_SHOWN) say(`And ${items.length - ITEMS_SHOWN} more: fleet inbox`);
   if (done.length > 0) say("To merge what is done, run: fleet close");
   return unfinished.length > 0 || [...context.board.projects.values()].some(({ halted }) => halted)
     ? EXIT.needsUser
@@ -80,5 +91,5 @@ export async function start(options: Options): Promise<number> {
   }
   const idle = untilDone(place, ask(place, "wait", { thenStop: true }, say));
   const [waited] = await Promise.all([idle, reportBases(place, options, true)]);
-  return summarize(options, waited?.holds ?? []);
+  return summarize(options, waited);
 }

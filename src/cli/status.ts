@@ -1,6 +1,5 @@
 import { isBuilt, tasksIn, UNFINISHED } from "../board/board.ts";
 import type { Task } from "../board/types.ts";
-import { boardItems } from "../controller/inbox.ts";
 import { readRefusedHosts } from "../controller/network.ts";
 import type { AgentStatus } from "../controller/requests.ts";
 import { ask } from "../controller/socket.ts";
@@ -9,19 +8,18 @@ import { readSite } from "../runtime/site.ts";
 import { count, oneLine } from "../text.ts";
 import { type Context, loadContext, type ProjectOption, tasksOf } from "./context.ts";
 import { countByState, describeCounts, projectWarnings, taskTable } from "./describe.ts";
+import { readInbox } from "./inbox.ts";
 import { dollars, say, sayJson, table } from "./output.ts";
 
 const SHOWN = 20;
 
 /** The unfinished tasks, and whatever the user could do something about. */
-export function troubleLines({ place, board, project }: Context, unfinished: Task[], more = 0): string[] {
+export function troubleLines({ place, board, project }: Context, unfinished: Task[]): string[] {
   const blocked = unfinished.filter((task) => task.state === "blocked");
   const shown = [...blocked, ...unfinished.filter((task) => task.state !== "blocked")].slice(0, SHOWN);
-  const needs = boardItems(place, board).length + more;
   return [
     shown.length > 0 && taskTable(board, shown, "  "),
     unfinished.length > SHOWN && `  and ${unfinished.length - SHOWN} more: fleet task list`,
-    needs > 0 && `${needs === 1 ? "1 thing needs" : `${needs} things need`} you: fleet inbox`,
     ...projectWarnings(board.projects.get(project)),
     ...readRefusedHosts(place).map((host) => `An agent was refused ${host}. To allow it, run: fleet allow ${host}`),
   ].filter((line) => line !== false);
@@ -69,8 +67,9 @@ export async function status({ json, ...options }: { json?: boolean } & ProjectO
     );
   say(`Tasks: ${describeCounts(countByState(tasks))}`, "bold");
   const unfinished = tasks.filter((task) => UNFINISHED.includes(task.state));
-  const more = running && (await ask(place, "needs", {}))?.items.length;
-  for (const line of troubleLines(context, unfinished, more)) say(line);
+  for (const line of troubleLines(context, unfinished)) say(line);
+  const needs = (await readInbox(context)).length;
+  if (needs > 0) say(`${needs === 1 ? "1 thing needs" : `${needs} things need`} you: fleet inbox`, "yellow");
   const elsewhere = tasksIn(board, ...UNFINISHED, "done").filter(
     (task) => task.is.project !== project && (task.state !== "done" || isBuilt(task)),
   );

@@ -24,7 +24,7 @@ function evidenceOf({ evidence }: Task): string | undefined {
 
 const describeVerdict = ({ verdict, role, minds, findings }: Verdict) =>
   [
-    `${verdict}, by ${describeMinds(minds)}${role ? ` as ${role}` : ""}`,
+    `${verdict}, by ${describeMinds(minds)}${role && role !== "reviewer" ? ` as ${role}` : ""}`,
     ...findings.map((finding) => `- ${finding}`),
   ].join("\n");
 

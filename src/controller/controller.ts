@@ -152,11 +152,14 @@ export class Controller {
 
   /** The part of the inbox that the board does not show. */
   needs(): Item[] {
+    const holds = [...(this.crew?.holds(true) ?? []), ...(this.staffing?.troubles.values() ?? [])];
+    return [...holds.map(holdItem), ...this.stranded()];
+  }
+
+  stranded(): Item[] {
     const { crew, staffing, fleet } = this;
-    if (!crew || !staffing) return [];
-    const holds = [...crew.holds(true), ...staffing.troubles.values()].map(holdItem);
-    const settled = this.order.mode === "team" && !staffing.busy;
-    return [...holds, ...(settled ? strandedItems(fleet.store.board, crew.members(), fleet.staff.roles) : [])];
+    const settled = crew && staffing && !staffing.busy && this.order.mode === "team";
+    return settled ? strandedItems(fleet.store.board, crew.members(), fleet.staff.roles) : [];
   }
 
   /** For a change of the team, once there is one to change. */

@@ -31,7 +31,7 @@ async function run(): Promise<void> {
       case "wait":
         return controller
           .wait(params, progress)
-          .then((holds) => ({ holds }))
+          .then((holds) => ({ holds, stranded: controller.stranded() }))
           .finally(() => params.thenStop && gone.aborted && quit());
       case "needs":
         return { items: controller.needs() };

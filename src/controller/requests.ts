@@ -47,7 +47,10 @@ export interface Requests {
    * Reports each move until nothing can move, or until the `projects` have no rebuild or trial under way, or until the question `task` has its answer. A command
    * that means to stop the fleet then says so with `thenStop`, and the controller does it if that command has died.
    */
-  wait: { params: { projects?: string[]; task?: number; thenStop?: boolean }; result: { holds: string[] } };
+  wait: {
+    params: { projects?: string[]; task?: number; thenStop?: boolean };
+    result: { holds: string[]; stranded: Item[] };
+  };
   needs: { params: object; result: { items: Item[] } };
   scale: { params: { wishes: Wishes }; result: { lines: string[] } };
   dismiss: { params: { names: string[] }; result: { names: string[] } };

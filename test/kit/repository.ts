@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -75,6 +75,10 @@ export function repository({
     },
     status: async () => JSON.parse(await repo.ok("status", "--json")),
     states: async () => (await repo.status()).tasks.map((task) => task.state),
+    inbox: async () => JSON.parse(await repo.ok("inbox", "--json")),
+    agents: async () => (await repo.status()).agents.map((agent) => agent.name),
+    /** Adds lines to the personal settings. */
+    settle: (settings) => appendFileSync(join(dir, ".git/fleet/settings.yaml"), stringify(settings)),
     task: async (id) => JSON.parse(await repo.ok("task", "show", String(id), "--json")),
     configure: (config) => repo.write({ ".fleet/config.yaml": stringify(config) }),
     add: (...texts) => repo.ok("task", "add", ...texts.map((text) => `--message=${text}`)),
@@ -99,19 +103,26 @@ export const answer = (result) => `printf %s '${JSON.stringify(result)}' > "$FLE
 export const PASS = answer({ verdict: "pass" });
 export const WRITE_A_FILE = 'echo "$FLEET_TASK" > "task-$FLEET_TASK.txt"';
 
+export const command = (run, count = 1) => run && { agent: "command", run, count };
+
 /** A repository with the project "shop", and a team of `command` agents given as shell lines. */
 export async function project({
   developer = WRITE_A_FILE,
   developers = 1,
   reviewer = PASS,
   planner,
+  roles = {},
   config = {},
   ...options
 } = {}) {
   const repo = repository(options);
-  const command = (run, count = 1) => run && { agent: "command", run, count };
   repo.configure({
-    roles: { planner: command(planner), developer: command(developer, developers), reviewer: command(reviewer) },
+    roles: {
+      planner: command(planner),
+      developer: command(developer, developers),
+      reviewer: command(reviewer),
+      ...roles,
+    },
     ...config,
   });
   await repo.ok("new", "shop");

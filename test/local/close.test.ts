@@ -1,9 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { everything, subjects } from "../kit/inspect.ts";
 import { answer, CHECKOUT, finishedProject, project, run, WRITE_A_FILE, withFrontMatter } from "../kit/repository.ts";
+import { openTerminal } from "../kit/terminal.ts";
 
 test("invariant 11: nothing touches the user's branches, index or working tree until they close", async () => {
   const repo = await project();
@@ -93,16 +94,13 @@ test("a config that was stashed away does not pass for having no checks", async 
 
 test("in a terminal, close asks. It lands nothing on no, or when the branch was switched meanwhile", async () => {
   const repo = await finishedProject(["One"]);
-  const tmux = (...args) =>
-    execFileSync("tmux", ["-S", join(repo.home, "tmux"), ...args], { env: repo.env, cwd: repo.dir, encoding: "utf8" });
-  tmux("new-session", "-d", "-x", "120", "sh");
-  onTestFinished(() => tmux("kill-server"));
+  const terminal = openTerminal(repo);
   async function close(key, outcome, meanwhile = () => {}) {
-    tmux("send-keys", `clear; '${process.execPath}' '${CHECKOUT}/dist/fleet.js' close; echo exit=$?`, "Enter");
-    await expect.poll(() => tmux("capture-pane", "-p")).toMatch(/^(?!.*exit=\d).*Land 1 task on main\?/s);
+    terminal.fleet("close");
+    await terminal.shows(/^(?!.*exit=\d).*Land 1 task on main\?/s);
     meanwhile();
-    tmux("send-keys", key);
-    await expect.poll(() => tmux("capture-pane", "-p")).toMatch(outcome);
+    terminal.press(key);
+    await terminal.shows(outcome);
   }
   await close("n", /cancelled.*exit=1/s);
   await close("y", /switched.*exit=1/s, () => repo.git("switch", "--quiet", "--create", "other"));

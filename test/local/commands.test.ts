@@ -12,7 +12,7 @@ test("fleet new writes a config for the repository, keeps files that exist, and 
   });
   expect(await repo.ok("new", "My Shop")).toContain("The current project is my-shop, on the branch trunk");
   expect(repo.read(".fleet/config.yaml")).toMatch(
-    /setup: npm ci\n.*checks: \["npm test"\].*developer: \{ agent: codex.*reviewer: \{ agent: claude/s,
+    /setup: npm ci\n.*checks: \["npm test"\].*developer: \{ count: 2.*qa:.*docs:/s,
   );
   expect(repo.read(".fleet/config.yaml")).not.toContain("made-up");
   expect(repo.git("status", "--porcelain", "--untracked-files=all").split("\n")).toEqual(

@@ -19,7 +19,7 @@ async function expectBlocked(options, reason) {
   const repo = await project(options);
   await repo.add("One");
   const { code, stdout } = await repo.runUntilIdle();
-  expect([code, stdout]).toEqual([3, expect.stringContaining("needs you: fleet inbox")]);
+  expect([code, stdout]).toEqual([3, expect.stringContaining(`fleet reply 1 "..."`)]);
   expect((await repo.task(1)).blocked.reason).toContain(reason);
   return repo;
 }
@@ -206,7 +206,7 @@ test.for([
 test("invariant 5: no agent can change the config", async () => {
   await expectBlocked(
     { developer: "mkdir -p .fleet; echo 'checks: []' > .fleet/config.yaml" },
-    "only the user may change .fleet/config.yaml",
+    "it changes .fleet/config.yaml, which only you can approve",
   );
 });
 

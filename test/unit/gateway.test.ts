@@ -115,7 +115,7 @@ test("an outage pauses a provider's agents for longer each time, and then leaves
   const [codex, claude] = ["codex", "claude"].map((name) => ({ cli: { name } }));
   const pauses = Array.from({ length: 5 }, () => {
     allowance.answered(CALLER, "openai", { provider: "openai", status: 502, headers: {}, body: "refused" });
-    expect(allowance.excuse(codex, CALLER.claim, true).cause).toBe("stopped");
+    expect(allowance.excuse(CALLER, true).cause).toBe("stopped");
     const pause = (allowance.holdOn(codex).until - Date.now()) / 60_000;
     vi.advanceTimersByTime(3_600_000);
     return pause;

@@ -169,16 +169,23 @@ test.for([
       { key: "a", depends: ["b"] },
       { key: "b", depends: ["a"] },
     ],
-    'dependency cycle: task 2 ("a") needs task 3 ("b") needs task 2 ("a")',
+    'dependency cycle: "a" needs "b" needs "a"',
   ],
   [[{ key: "a", depends: ["z"] }], '"a" depends on "z", which is no key in the plan'],
   [[{ key: "a" }, { key: "a" }], 'two tasks have the key "a"'],
   [Array.from({ length: 201 }, (_, n) => ({ key: `k${n}` })), "the limit is 200"],
-])("an unsound plan is refused as a whole (%#)", ([tasks, cause]) => {
+])("an unsound plan is sent back whole, once (%#)", ([tasks, cause]) => {
   const world = new World().settle();
   world.make("controller", { type: "brief", project: "shop", brief: "A shop" });
   const planned = tasks.map((task) => ({ title: task.key, text: "", depends: [], checks: [], ...task }));
-  expect(() => world.work(planner, { tasks: planned })).toThrow(cause);
+  world.work(planner, { tasks: planned });
+  expect(world.task(1)).toMatchObject({
+    state: "todo",
+    round: 2,
+    rejected: { problems: [expect.stringContaining(cause)] },
+  });
+  world.work(planner, { tasks: planned });
+  expect(world.task(1).blocked.reason).toContain(cause);
   expect(world.board.tasks.size).toBe(1);
 });
 

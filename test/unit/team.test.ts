@@ -36,7 +36,11 @@ test.for([
   ["developer: {}, reviewer: { count: 0 }", BOTH, "there is no reviewer"],
   ["developer: { agent: claude }, reviewer: { agent: claude }", BOTH, "the same family (anthropic)"],
   ["developer: { model: opus }, reviewer: { tier: top }", ANTHROPIC, "the same model (claude-opus-5-6)"],
-  ["developer: { agent: command, run: x, family: Claude }, reviewer: { agent: claude }", BOTH, "the same family (anthropic)"],
+  [
+    "developer: { agent: command, run: x, family: Claude }, reviewer: { agent: claude }",
+    BOTH,
+    "the same family (anthropic)",
+  ],
   [
     "developer: { agent: command, run: x, family: acme }, reviewer: { agent: command, run: y, family: ACME }",
     {},
