@@ -16,15 +16,18 @@ function designer(call) {
   if (call.body.text?.format) return { json: { title: "A brief" } };
   const [seen, written] = call.toolOutputs;
   const drink = /we sell (\w+)/.exec(call.text.split("What do you sell")[1] ?? "")?.[1];
-  if (seen === undefined) return { shell: "cd /work/repo; cat README.md; grep -c 'Sell ' ../context/brief.md; env | grep _KEY=" };
-  if (!drink) return { text: `I read ${seen.trim().split("\n").slice(0, 2).join(" and ")}. What do you sell?` };
+  if (seen === undefined)
+    return {
+      shell: "cd /work/repo; echo \"<$(cat README.md) and $(grep -c 'Sell ' ../context/brief.md)>\"; env | grep _KEY=",
+    };
+  if (!drink) return { text: `I read ${/<(.*?)>/.exec(seen)?.[1]}. What do you sell?` };
   const write = `cd /work/context; echo 'Sell ${drink}.' >> brief.md; echo '${ENVIRONMENT}' > environment.json`;
   return written === undefined ? { shell: write } : { text: "It is in the draft." };
 }
 
 async function converse(terminal, agent, drafted, drink) {
   terminal.fleet(`design --agent ${agent}`);
-  await terminal.shows(new RegExp(`I read hello and ${drafted}\\. What do you sell\\?`), BUILD_TIME);
+  await terminal.shows(new RegExp(`I read hello and ${drafted}\\. What do you sell\\?`), BUILD_TIME / 2);
   await type(terminal, `we sell ${drink}`);
   await terminal.shows(/It is in the draft/);
 }
@@ -38,7 +41,9 @@ async function type(terminal, text) {
 }
 
 describe.skipIf(!engine)("fleet design, in a real terminal", () => {
-  test("a conversation that is killed keeps its draft, and the other CLI finishes it", { timeout: BUILD_TIME }, async () => {
+  test("a conversation that is killed keeps its draft, and the other CLI finishes it", {
+    timeout: BUILD_TIME,
+  }, async () => {
     const model = await mockModel(designer);
     const repo = repository({ docker: true, env: model.env });
     await repo.ok("new", "shop");
@@ -63,7 +68,9 @@ describe.skipIf(!engine)("fleet design, in a real terminal", () => {
     terminal.press("y");
     await terminal.shows(/fleet start\nexit=0/);
 
-    expect(repo.read(".fleet/projects/shop.md")).toMatch(/^---\nbase: "main"\n---\n# shop.*Sell tea\.\nSell cake\.\n$/s);
+    expect(repo.read(".fleet/projects/shop.md")).toMatch(
+      /^---\nbase: "main"\n---\n# shop.*Sell tea\.\nSell cake\.\n$/s,
+    );
     expect(repo.read(".fleet/config.yaml")).toMatch(/# A change merges only if.*checks:\n {2}- sh check\.sh/s);
     expect([existsSync(join(repo.dir, DRAFT)), running(), await repo.inbox()]).toEqual([false, "", []]);
     expect((await repo.status()).spend.usd).toBeGreaterThan(0);

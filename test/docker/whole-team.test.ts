@@ -1,7 +1,8 @@
+import { createServer } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { containers } from "../kit/docker.ts";
-import { mockModel } from "../kit/mock-model.ts";
+import { mockModel, serve } from "../kit/mock-model.ts";
 import { engine, repository } from "../kit/repository.ts";
 
 const BUILD_TIME = 400_000;
@@ -11,6 +12,9 @@ const titleOf = (call) => /^# Task \d+: (.*)$/m.exec(call.text)?.[1];
 const PASS = { json: { verdict: "pass", findings: [] } };
 const done = (summary = "Did it") => ({ json: { outcome: "done", summary, message: "" } });
 const NOTE = "greet.sh takes the name as its one argument.";
+
+/** Asks an allowed site for a page named after the role, through the proxy. */
+const VISIT = 'no_proxy= NO_PROXY= git ls-remote "$SITE/$FLEET_ROLE" 2>/dev/null';
 
 const WORK = {
   "Greet by name": `echo 'echo "hello $1"' > greet.sh`,
@@ -23,21 +27,35 @@ function team(call) {
   switch (roleOf(call)) {
     case "chief":
       if (call.text.includes("How many")) return { json: { action: "analyst" } };
-      return { json: { action: "draft", title: "Greet by name", acceptance: ["It greets"], checks: ["sh greet.sh Ann | grep -x 'hello Ann'"] } };
+      return {
+        json: {
+          action: "draft",
+          title: "Greet by name",
+          acceptance: ["It greets"],
+          checks: ["sh greet.sh Ann | grep -x 'hello Ann'"],
+        },
+      };
     case "analyst": {
-      if (output === undefined) return { shell: "wc -l < ../context/data/visits/visits.csv; git ls-remote https://example.com 2>&1 | grep -c 'fleet allow'" };
-      const [rows, told] = output.trim().split(/\s+/);
-      return { json: { answer: `${rows} visits${told === "0" ? "" : ", and a proxy"}`, figures: [{ figure: rows, source: "wc -l" }] } };
+      if (output === undefined) return { shell: `${VISIT}; echo "<$(wc -l < ../context/data/visits/visits.csv)>"` };
+      const rows = /<(\d+)>/.exec(output)?.[1];
+      return { json: { answer: `${rows} visits`, figures: [{ figure: rows, source: "wc -l" }] } };
     }
     case "developer":
       return output === undefined ? { shell: WORK[titleOf(call)] } : done();
     case "QA": {
-      if (output === undefined) return { shell: 'echo "[$(sh greet.sh)]"' };
-      const bug = { key: "a", title: "Greet a stranger", intent: "With no name it says only hello.", checks: ["sh greet.sh | grep stranger"] };
+      if (output === undefined) return { shell: `${VISIT}; echo "[$(sh greet.sh)]"` };
+      const bug = {
+        key: "a",
+        title: "Greet a stranger",
+        intent: "With no name it says only hello.",
+        checks: ["sh greet.sh | grep stranger"],
+      };
       return { json: { summary: "Ran it", tasks: output.includes("[hello ]") ? [bug] : [] } };
     }
     case "keeper":
-      return output === undefined ? { shell: `mkdir -p .fleet/docs && echo '${NOTE}' > .fleet/docs/features.md` } : done();
+      return output === undefined
+        ? { shell: `mkdir -p .fleet/docs && echo '${NOTE}' > .fleet/docs/features.md` }
+        : done();
     default:
       return PASS;
   }
@@ -51,9 +69,19 @@ async function shop(model, config) {
 }
 
 describe.skipIf(!engine)("the whole team, on the real CLIs and the mock model", () => {
-  test("ask, go, build, two reviews, merge, QA's bug, its fix, docs, a later prompt with them, and then no call", { timeout: BUILD_TIME }, async () => {
+  test("ask, go, build, two reviews, merge, QA's bug, its fix, docs, a later prompt with them, and then no call", {
+    timeout: BUILD_TIME,
+  }, async () => {
     const model = await mockModel(team);
-    const repo = await shop(model, { roles: { developer: {}, reviewer: {}, security: {}, qa: {}, docs: {} } });
+    const visitors = new Set();
+    const SITE = await serve(
+      createServer((request, response) => visitors.add(request.url.split("/")[1]) && response.writeHead(404).end()),
+    );
+    const repo = await shop(model, {
+      env: { SITE },
+      roles: { developer: {}, reviewer: {}, security: {}, qa: {}, docs: {} },
+    });
+    await repo.ok("allow", SITE);
     const story = async () => (await repo.status()).tasks.map(({ kind, state }) => `${kind} ${state}`);
     await repo.start();
     expect(await repo.ok("ask", "greet visitors by NAME, please")).toContain("fleet go 2");
@@ -77,18 +105,29 @@ describe.skipIf(!engine)("the whole team, on the real CLIs and the mock model", 
     repo.write({ "visits.csv": "a\nb\n" });
     repo.settle({ sources: { visits: "visits.csv" } });
     expect(await repo.ok("ask", "How many visits?")).toMatch(/^2 visits\n\nSources:/);
+    expect([...visitors], "an analyst has no network").toEqual(["qa"]);
 
     const states = async () => [...new Set((await repo.status()).agents.map(({ state }) => state))];
     await expect.poll(states).toEqual(["idle"]);
     const [calls, moves] = [model.calls.length, repo.moves().length];
     await sleep(3_000);
     await repo.start("--until-idle");
-    expect([model.calls.length, repo.moves().length, await repo.inbox(), containers(repo)]).toEqual([calls, moves, [], []]);
+    expect([model.calls.length, repo.moves().length, await repo.inbox(), containers(repo)]).toEqual([
+      calls,
+      moves,
+      [],
+      [],
+    ]);
 
-    const toolsOf = (role) => model.calls.find((call) => roleOf(call) === role).body.tools.map(({ name }) => name).sort();
+    const toolsOf = (role) =>
+      model.calls
+        .find((call) => roleOf(call) === role)
+        .body.tools.map(({ name }) => name)
+        .sort();
     expect(toolsOf("reviewer")).toEqual(["Bash", "Glob", "Grep", "Read", "StructuredOutput"]);
     expect(toolsOf("analyst")).toEqual(["Bash", "Read", "StructuredOutput"]);
-    const formsOf = (role) => new Set(model.calls.filter((call) => roleOf(call) === role).map(({ text }) => text.includes("## Procedure")));
+    const formsOf = (role) =>
+      new Set(model.calls.filter((call) => roleOf(call) === role).map(({ text }) => text.includes("## Procedure")));
     expect([formsOf("reviewer"), formsOf("developer")]).toEqual([new Set([false]), new Set([true])]);
     // All that the provider is asked to cache is the same for another task.
     const cached = ({ body }) => [body.tools, body.system.filter((block) => block.cache_control)];
@@ -97,10 +136,15 @@ describe.skipIf(!engine)("the whole team, on the real CLIs and the mock model", 
     expect(JSON.stringify(cached(reviews[0]))).toContain("You are the reviewer");
 
     await repo.ok("close", "--yes");
-    expect([repo.read(".fleet/docs/features.md"), repo.read("greet.sh")]).toEqual([`${NOTE}\n`, expect.stringContaining("stranger")]);
+    expect([repo.read(".fleet/docs/features.md"), repo.read("greet.sh")]).toEqual([
+      `${NOTE}\n`,
+      expect.stringContaining("stranger"),
+    ]);
   });
 
-  test("a mixed team: each CLI leaves a checkpoint at its limit, a fresh run goes on, and the other family reviews", { timeout: BUILD_TIME }, async () => {
+  test("a mixed team: each CLI leaves a checkpoint at its limit, a fresh run goes on, and the other family reviews", {
+    timeout: BUILD_TIME,
+  }, async () => {
     const begun = new Set();
     const { promise: together, resolve } = withResolvers();
     const model = await mockModel(async (call) => {
@@ -112,16 +156,24 @@ describe.skipIf(!engine)("the whole team, on the real CLIs and the mock model", 
       if (!call.text.includes("near its limit")) return { shell: `echo part >> ${file}` };
       return { json: { outcome: "checkpoint", summary: `Done: ${steps} parts. Next: the rest`, message: "" } };
     });
-    const repo = await shop(model, { limits: { turns: 2 }, roles: { developer: { agent: "auto", count: 2 }, reviewer: { agent: "auto" } } });
+    const repo = await shop(model, {
+      limits: { turns: 2 },
+      roles: { developer: { agent: "auto", count: 2 }, reviewer: { agent: "auto" } },
+    });
     await repo.add("one", "two");
     await repo.start("--until-idle");
 
     const families = [];
-    for (const [id, file] of [[1, "one"], [2, "two"]]) {
+    for (const [id, file] of [
+      [1, "one"],
+      [2, "two"],
+    ]) {
       const { writers, verdict, tries, history } = await repo.task(id);
       families.push([...writers, ...verdict.minds].map(({ family }) => family).join(" then "));
       expect(tries).toMatchObject({ runs: 0, checkpoints: 1 });
-      expect(history.map(({ summary }) => summary)).toContain(`release ${id} (checkpoint): Done: 2 parts. Next: the rest`);
+      expect(history.map(({ summary }) => summary)).toContain(
+        `release ${id} (checkpoint): Done: 2 parts. Next: the rest`,
+      );
       expect(repo.upstream("show", `integration/shop:${file}`)).toBe("part\npart\nrest");
     }
     expect(families.sort()).toEqual(["anthropic then openai", "openai then anthropic"]);
