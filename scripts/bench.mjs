@@ -31,10 +31,22 @@ const ms = (value) => `${Math.round(value)} ms`;
 const DEVELOPER = 'echo "$FLEET_TASK" > "file-$FLEET_TASK.txt"';
 const REVIEWER = `echo '{"verdict":"pass"}' > "$FLEET_RESULT"`;
 
+const answering = (result) => ({ agent: "command", run: `echo '${JSON.stringify(result)}' > "$FLEET_RESULT"` });
+const ON_CALL = {
+  chief: { ...answering({ action: "answer", text: "Yes" }), count: 0 },
+  designer: { agent: "command", run: "true" },
+};
+const WHOLE_TEAM = {
+  security: answering({ verdict: "pass" }),
+  qa: answering({ tasks: [] }),
+  docs: { agent: "command", run: 'mkdir -p .fleet/docs && echo "$FLEET_TASK" > .fleet/docs/features.md' },
+};
+
 /** A new repository with a project of `count` one-file tasks. */
-function project(count, { developers = 8, chained = false, wrap = (_stage, line) => line } = {}) {
+function project(count, { developers = 8, chained = false, more = {}, wrap = (_stage, line) => line } = {}) {
   const cwd = mkdtempSync(join(HOME, "repo-"));
-  const run = (command, ...args) => execFileSync(command, args, { cwd, env, encoding: "utf8", maxBuffer: 2 ** 28 });
+  const run = (command, ...args) =>
+    execFileSync(command, args, { cwd, env, encoding: "utf8", maxBuffer: 2 ** 28, stdio: "pipe" });
   const fleet = (...args) => run(process.execPath, FLEET, ...args);
   run("git", "init", "--quiet", "--initial-branch=main");
   run("git", "config", "user.name", "Benchmark");
@@ -44,6 +56,8 @@ function project(count, { developers = 8, chained = false, wrap = (_stage, line)
   const roles = {
     developer: { agent: "command", run: wrap("build", DEVELOPER), count: developers },
     reviewer: { agent: "command", run: wrap("review", REVIEWER) },
+    ...ON_CALL,
+    ...more,
   };
   writeFileSync(join(cwd, ".fleet/config.yaml"), stringify({ checks: [wrap("verify", "true")], roles }));
   mkdirSync(join(cwd, ".git/tasks"));
@@ -63,13 +77,13 @@ function activity({ cwd }) {
     .map((line) => JSON.parse(line));
 }
 
-function throughput(count) {
-  const repo = project(count);
+function throughput(count, more) {
+  const repo = project(count, { more });
   const began = Date.now();
   const whole = seconds(() => repo.fleet("start", "--until-idle"));
   const merged = (activity(repo).findLast(({ text }) => text.startsWith("merge ")).at - began) / 1000;
   const close = seconds(() => repo.fleet("close", "--yes"));
-  const landed = repo.run("git", "ls-files").trim().split("\n").length;
+  const landed = repo.run("git", "ls-files", "file-*").trim().split("\n").length;
   if (landed !== count) throw new Error(`${landed} of ${count} tasks landed`);
   return { merged, whole, close };
 }
@@ -121,6 +135,30 @@ function steering(count) {
   }
 }
 
+/** Planning, asking and changing the team. Nobody builds, so the board stays at its size. */
+function talking(count) {
+  const tasks = Array.from({ length: Math.min(count, 200) }, (_, at) => ({
+    key: `${at}`,
+    title: `New ${at}`,
+    intent: "",
+  }));
+  const { cwd, run, fleet } = project(count, { developers: 0, more: { planner: answering({ tasks }) } });
+  const time = (name, action) => report(`${name}, ${count} tasks`, `${seconds(action).toFixed(2)} s`);
+  time("fleet design, in and out", () => run("script", "-qec", `'${process.execPath}' '${FLEET}' design`, "/dev/null"));
+  time("fleet ask, with no fleet running", () => fleet("ask", "Is it?"));
+  writeFileSync(join(cwd, ".fleet/projects/bench.md"), "More files");
+  fleet("start", "--approve-plan", "chief=1");
+  try {
+    while (!fleet("inbox").includes("drafts"));
+    time(`fleet go --all, of ${tasks.length} drafts`, () => fleet("go", "--all"));
+    time("fleet ask, with the chief running", () => fleet("ask", "Is it?"));
+    time("fleet scale, four agents up", () => fleet("scale", "reviewer=5"));
+    time("fleet scale, four agents down", () => fleet("scale", "reviewer=1"));
+  } finally {
+    fleet("stop");
+  }
+}
+
 function execTime() {
   const repo = project(0, { developers: 1 });
   repo.fleet("start");
@@ -134,7 +172,7 @@ function execTime() {
 
 function readCommands(count) {
   const { fleet } = project(count);
-  for (const command of ["status", "task list", "task show 1"]) {
+  for (const command of ["status", "task list", "task show 1", "task prompt 1", "inbox", "roles"]) {
     report(`fleet ${command}, ${count} tasks`, ms(1000 * median(5, () => seconds(() => fleet(...command.split(" "))))));
   }
 }
@@ -153,6 +191,10 @@ try {
     report(`${count} one-file tasks, 8 developers, Docker: from \`fleet start\` to merged`, middle("merged"));
     report("  the same until the containers are removed and the command returns", middle("whole"));
     report("  fleet close", middle("close"));
+    report(
+      "  to merged, with a security review, QA and docs too",
+      `${throughput(count, WHOLE_TEAM).merged.toFixed(2)} s`,
+    );
   }
 
   const gaps = handOffs(20);
@@ -161,6 +203,7 @@ try {
   report("  one `docker exec true`, for scale", ms(exec));
 
   for (const count of [20, 200]) steering(count);
+  for (const count of [20, 2000]) talking(count);
   for (const count of [20, 2000]) readCommands(count);
   report(
     "  `node -e 0`, for scale",

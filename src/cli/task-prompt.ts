@@ -78,7 +78,14 @@ export async function printPrompt({ id, role: typed }: { id: string; role?: stri
   const engine = engineOf(first, lock) ?? engineOf(second, lock) ?? member.engines[0];
   if (!engine) throw usageError(`the ${role.id} gets no prompt`);
   const upstream = ownRepo(place.upstream);
-  const desk = { upstream, board, config, standards: readStandards(place), sources: sourcesFor(place, lock.takes) };
+  const desk = {
+    place,
+    upstream,
+    board,
+    config,
+    standards: readStandards(place),
+    sources: sourcesFor(place, lock.takes),
+  };
   const run = await brief(
     desk,
     role,

@@ -3,7 +3,9 @@ import { growingLine, taskOf } from "../board/board.ts";
 import { examOfTask, failures } from "../board/checks.ts";
 import { subjectOf } from "../board/claims.ts";
 import type { Board, Lock, Project, Task } from "../board/types.ts";
+import { readBrief } from "../config/briefs.ts";
 import type { Config } from "../config/config.ts";
+import type { Place } from "../config/place.ts";
 import { makeCommit } from "../git/objects.ts";
 import { changedFiles } from "../git/read.ts";
 import { replay, unresolved } from "../git/replay.ts";
@@ -23,6 +25,7 @@ import type { DataSource } from "./sources.ts";
 
 /** What a briefing is read from. */
 export interface Desk {
+  place: Place;
   upstream: Repo;
   board: Board;
   config: Config;
@@ -123,7 +126,9 @@ async function detailsFor(
   const evidence = growingLine(project)?.evidence;
   const { setup, checks = [] } = project.terms ?? {};
   return join(
-    lock.takes === "plan" ? show.showEarlierBrief(context, brief) : show.showBrief(context, brief),
+    lock.takes === "plan"
+      ? show.showEarlierBrief(context, brief)
+      : show.showBrief(context, brief ?? readBrief(desk.place, project.name)?.text),
     merged(),
     show.showSurroundings(context, {
       image: config.image.from,

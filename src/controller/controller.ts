@@ -2,24 +2,20 @@ import { makesChange, projectOf, taskOf } from "../board/board.ts";
 import type { UserMove } from "../board/moves.ts";
 import { dutyFor } from "../board/ready.ts";
 import type { MadeMove } from "../board/store.ts";
-import { parseConfig, readConfig } from "../config/config.ts";
-import { readProviders } from "../config/providers.ts";
+import { readConfig } from "../config/config.ts";
 import { FleetError } from "../errors.ts";
 import { userIdentity } from "../git/checkout.ts";
 import { FLEET } from "../git/objects.ts";
 import { userRepo } from "../git/run.ts";
-import { Ledger } from "../ledger/ledger.ts";
-import { catalogueOf, readCatalogue, readStandards, roleTaking } from "../roles/catalogue.ts";
-import { type Counts, describeTeam, membersOf, rolesInForce, staffOf, usualCounts } from "../roles/team.ts";
+import { roleTaking } from "../roles/catalogue.ts";
+import { type Counts, describeTeam, membersOf, rolesInForce, usualCounts } from "../roles/team.ts";
 import { oneLine } from "../text.ts";
-import { Allowance } from "./allowance.ts";
 import { collectSite } from "./collect.ts";
 import { Crew } from "./crew.ts";
 import { Dispatch } from "./dispatch.ts";
-import type { Fleet } from "./fleet.ts";
+import { assemble, type Fleet } from "./fleet.ts";
 import { boardItems, holdItem, type Item, strandedItems } from "./inbox.ts";
 import { MergeQueue } from "./merge-queue.ts";
-import { Network } from "./network.ts";
 import { Notifier } from "./notifier.ts";
 import { Premises } from "./premises.ts";
 import { Projects } from "./projects.ts";
@@ -33,33 +29,6 @@ const ANONYMOUS =
   'git does not know who you are, so commits will be by "fleet". Set user.name and user.email, and restart.';
 
 const showMove = ({ by, changes }: MadeMove) => `${by.padEnd(12)} ${oneLine(changes.summary)}`;
-
-function assemble({ place, mode }: Launch, { store, log }: Writer, onRefusal: () => void): Fleet {
-  // A broken config or key must never stand in the way of stopping.
-  const config = mode === "collect" ? parseConfig("") : readConfig(place);
-  const thinking = mode === "team" || mode === "ask";
-  const providers = thinking ? readProviders(process.env) : {};
-  const staff = staffOf(config, mode === "collect" ? catalogueOf(config) : readCatalogue(place, config), providers);
-  const ledger = new Ledger(place);
-  const network = new Network(place, (host) => {
-    log.write("controller", `refused ${host}. To allow it, run: fleet allow ${host}`);
-    onRefusal();
-  });
-  const allowance = new Allowance(config.budget, providers, ledger, () =>
-    mode === "team" ? network.obstacle(store.board) : undefined,
-  );
-  return {
-    place,
-    config,
-    staff,
-    standards: thinking ? readStandards(place) : "",
-    store,
-    log,
-    ledger,
-    network,
-    allowance,
-  };
-}
 
 function firstCounts({ staff }: Fleet, { mode, wishes = [] }: Launch): Counts {
   if (mode === "team") return countsAfter(staff, usualCounts(staff.roles), wishes);

@@ -65,7 +65,7 @@ export async function jobFor(fleet: Fleet, member: Member, lock: Lock, sources: 
   if (!task || !engine || !base) throw new Error(`${member.name} holds a claim that it cannot work on`);
   const layout = makesChange(takes) ? await layOut(upstream, task, lock) : undefined;
   const run = await brief(
-    { upstream, board, config, standards, sources },
+    { place: fleet.place, upstream, board, config, standards, sources },
     findRole(staff.roles, member.role),
     engine,
     lock,

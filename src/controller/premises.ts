@@ -27,7 +27,8 @@ export class Premises {
   static async open(place: Place, runtime: RuntimeName, whole: boolean): Promise<Premises> {
     const registry = npmRegistry();
     const last = readSite(place);
-    const clis = !whole && last?.runtime === runtime ? last.clis : [];
+    const inherited = !whole && last?.runtime === runtime;
+    const clis = inherited ? last.clis : [];
     const site = {
       runtime,
       address: await findAddress(runtime),
@@ -36,7 +37,7 @@ export class Premises {
       clis,
       occupied: true,
     };
-    return new Premises(place, site, await openRuntime(place, site), registry);
+    return new Premises(place, site, await openRuntime(place, site), registry, inherited);
   }
 
   private constructor(
@@ -44,12 +45,14 @@ export class Premises {
     private readonly site: Site,
     readonly runtime: Runtime,
     readonly registry: Promise<string | undefined>,
+    private readonly inherited: boolean,
   ) {}
 
   async furnish(config: Config, members: Member[], progress: Progress): Promise<void> {
     this.clis = this.site.clis;
-    this.image = await this.prepare(config, members, progress);
+    this.image = await this.prepare(config, this.inherited ? [] : members, progress);
     this.site.clis = this.clis;
+    await this.equip(config, members, progress);
   }
 
   async equip(config: Config, members: Member[], progress: Progress): Promise<void> {
