@@ -8,6 +8,7 @@ import type { Board, Changes, Project, Task } from "./types.ts";
 
 /** With this many merges to write up, the docs do not wait for building to settle. */
 const DOCS_BATCH = 10;
+const BACKLOG_KEPT = 500;
 
 interface Chore {
   role: string;
@@ -25,9 +26,37 @@ const unseenBy = ({ unseen = {} }: Project, role: string) => (Object.hasOwn(unse
 /** A task that a rebuild replays is done already, and is no news. */
 export function unseenAfter(project: Project, merged: Task[]): Project["unseen"] {
   const ids = merged.filter(({ state, is }) => state === "merge" && is.kind === "build").map(({ is }) => is.id);
+  // A role that is stopped for now keeps its backlog.
+  const roles = new Set([...choreRoles(project).map(({ role }) => role), ...Object.keys(project.unseen ?? {})]);
   return Object.fromEntries(
-    choreRoles(project).map(({ role }) => [role, [...new Set([...unseenBy(project, role), ...ids])]]),
+    [...roles].map((role) => [role, [...new Set([...unseenBy(project, role), ...ids])].slice(-BACKLOG_KEPT)]),
   );
+}
+
+/** The docs task that wrote about a task, if one has. */
+export const docsOn = (board: Board, id: number) =>
+  [...board.tasks.values()].find(
+    ({ is, state, about, work }) => is.kind === "docs" && state !== "dropped" && work && about?.includes(id),
+  );
+
+/** The docs describe a task that was dropped. */
+export function withStaleDocs(project: Project, id: number): Project {
+  const stale = choreRoles(project)
+    .filter(({ kind }) => kind === "docs")
+    .map(({ role }) => [role, [...unseenBy(project, role), id]]);
+  return { ...project, unseen: { ...project.unseen, ...Object.fromEntries(stale) } };
+}
+
+/** QA's word that a task's fault is still there has been heard once that task is reopened. */
+export function settledRelapses(board: Board, id: number): Task[] {
+  return tasksIn(board, "blocked")
+    .filter(({ blocked, relapsed }) => blocked?.need === "relapse" && relapsed?.includes(id))
+    .map((task) => {
+      const relapsed = task.relapsed?.filter((other) => other !== id);
+      return relapsed?.length
+        ? { ...task, relapsed }
+        : { ...task, relapsed: undefined, blocked: undefined, state: "done" };
+    });
 }
 
 /** QA goes first, so that the docs describe what is left after its fixes. */
@@ -46,7 +75,10 @@ export function dueChore(board: Board, project: Project): Chore | undefined {
         unmetDependencies(board, task).length === 0,
     );
   for (const { role, kind } of waiting) {
-    const about = unseenBy(project, role).filter((id) => ["done", "landed"].includes(taskOf(board, id).state));
+    const about = unseenBy(project, role).filter((id) => {
+      const { state } = taskOf(board, id);
+      return state === "done" || state === "landed" || (state === "dropped" && kind === "docs" && docsOn(board, id));
+    });
     const own = open.filter(({ is }) => is.kind === kind && is.role === role);
     const due =
       kind === "qa"
@@ -68,9 +100,10 @@ export function chore(board: Board, move: MoveOf<"chore">): Changes {
   const due = dueChore(board, project);
   refuseUnless(due, "no QA or docs task is due");
   const { role, kind } = due;
-  // QA that got stuck on an older integration gives way to this.
+  // QA that got stuck on an older integration gives way to this. A fault that it found stays until the user has heard.
   const stuck = tasksIn(board, "blocked").filter(
-    ({ is }) => is.project === project.name && is.kind === kind && is.role === role,
+    ({ is, blocked }) =>
+      is.project === project.name && is.kind === kind && is.role === role && blocked?.need !== "relapse",
   );
   const about = [...new Set([...stuck.flatMap((task) => task.about ?? []), ...due.about])];
   const generation = due.about.reduce((most, id) => Math.max(most, taskOf(board, id).generation ?? 0), 0);

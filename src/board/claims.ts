@@ -25,22 +25,9 @@ import type { Agent, ClaimMove, MoveOf } from "./moves.ts";
 import { DOCS_FOLDER, guardedIn, isDoc } from "./paths.ts";
 import { judgeCandidate } from "./queue.ts";
 import { mindFor, nextFor } from "./ready.ts";
-import { block, describeFeedback, ranWell, sendBack, useTry } from "./returns.ts";
-import { missingReviews, toMerge } from "./reviews.ts";
-import type {
-  Board,
-  Changes,
-  Evidence,
-  Feedback,
-  Line,
-  Lock,
-  Mind,
-  Point,
-  Project,
-  Subject,
-  Task,
-  Work,
-} from "./types.ts";
+import { block, describeFeedback, ranWell, sendBack, useTry, withWork } from "./returns.ts";
+import { afterPass, nextReview } from "./reviews.ts";
+import type { Board, Changes, Evidence, Feedback, Line, Lock, Mind, Point, Project, Subject, Task } from "./types.ts";
 
 const CRASH_LIMIT = 3;
 
@@ -146,20 +133,6 @@ export function handoff(
   return { summary: `hand off ${task.is.id}`, tasks: [withWork(task, work)] };
 }
 
-/** Any new commit voids the evidence and the pass (invariant 2). */
-export function withWork(task: Task, work: Work | undefined): Task {
-  return {
-    ...task,
-    state: "verify",
-    work,
-    saved: undefined,
-    checkpoint: undefined,
-    evidence: undefined,
-    verdict: undefined,
-    passes: undefined,
-  };
-}
-
 export function evidence(
   board: Board,
   lock: Lock,
@@ -200,11 +173,9 @@ export function verdict(board: Board, lock: Lock, { commit, verdict, findings, s
   }
   const by = projectOf(board, project).terms?.independence ?? "family";
   if (independent(minds, task.writers, by)) {
-    const partly = { ...task, verdict: undefined, passes: [...(task.passes ?? []), given] };
-    const [next] = missingReviews(board, partly);
-    if (next) return { summary: `pass ${id}: on to ${next}`, tasks: [partly] };
-    const passed = toMerge(task);
-    return { summary: `pass ${id}${passed.blocked ? `: ${passed.blocked.reason}` : ""}`, tasks: [passed] };
+    const passed = afterPass(board, task);
+    const next = passed.state === "review" ? `on to ${nextReview(board, passed)}` : passed.blocked?.reason;
+    return { summary: `pass ${id}${next ? `: ${next}` : ""}`, tasks: [passed] };
   }
   const reason = `the pass does not count: ${describeMinds(minds)} reviewed what ${describeMinds(task.writers)} wrote, and a reviewer must be of another ${by}`;
   return { summary: `block ${id}: ${reason}`, tasks: [block({ ...task, verdict: undefined }, reason, "review")] };

@@ -1,5 +1,6 @@
 import { count, oneLine } from "../text.ts";
 import { projectOf, UNFINISHED } from "./board.ts";
+import { setupFailure } from "./checks.ts";
 import { heldTask } from "./claims.ts";
 import type { MoveOf, PlannedTask, Screened } from "./moves.ts";
 import {
@@ -60,7 +61,7 @@ function twinFinder(board: Board, { is: { project, kind } }: Task): (planned: Pl
 function sortOut(board: Board, task: Task, planned: PlannedTask[]) {
   const twinOf = twinFinder(board, task);
   const [ids, titles] = [new Map<string, number>(), new Map<string, number>()];
-  const [fresh, twins, problems]: [PlannedTask[], Task[], string[]] = [[], [], []];
+  const [fresh, twins, problems]: [PlannedTask[], (Task & { again: string })[], string[]] = [[], [], []];
   for (const each of planned) {
     const [twin, title] = [twinOf(each), gist(each.title)];
     if (ids.has(each.key)) problems.push(`two tasks have the key "${each.key}"`);
@@ -71,7 +72,7 @@ function sortOut(board: Board, task: Task, planned: PlannedTask[]) {
       const other = twin ? `task ${twin.is.id}` : "another in this plan";
       problems.push(`"${each.key}" has the title of ${other}. Leave it out, or give it a title that says what is new`);
     }
-    if (twin) twins.push(twin);
+    if (twin) twins.push({ ...twin, again: each.text });
     const id = earlier ?? nextId(board) + fresh.push(each) - 1;
     ids.set(each.key, id);
     titles.set(title, id);
@@ -103,19 +104,29 @@ export function plan(board: Board, lock: Lock, move: MoveOf<"plan">): Changes {
 
   const generation = kind === "qa" ? (task.generation ?? 0) + 1 : undefined;
   const state = task.approve || (generation ?? 0) > GENERATIONS ? "draft" : "todo";
-  const environment = kind === "plan" ? move.environment : undefined;
+  // A project that can be checked as it is must not stand still for a proposal.
+  const { terms, integration } = projectOf(board, project);
+  const environment =
+    kind === "plan" && (!terms?.checks.length || setupFailure(integration?.evidence)) ? move.environment : undefined;
   const filed = createTasks(board, project, [
     ...wanted.map((each): Wanted => ({ ...each, progress: { state, origin: id, generation } })),
     ...(environment ? [proposal(environment, id)] : []),
   ]);
   const relapses = twins.filter(({ state }) => kind === "qa" && state !== "dropped" && !UNFINISHED.includes(state));
   const again = relapses.map(({ is }) => `task ${is.id} (${is.title})`).join(", ");
-  const done = finished(task, move.summary, filed);
+  const done = finished(task, [...relapses.map(({ again }) => again), move.summary].join("\n\n").trim(), filed);
   const repeats = twins.length > 0 ? `, leaving out ${twins.length} that the board has` : "";
   return {
     summary: `${kind === "qa" ? "file" : "plan"} ${count(wanted.length, state === "draft" ? "draft" : "task")}${repeats}${environment ? ", and propose an environment" : ""}`,
     tasks: [
-      again ? block(done, `${lock.role} still finds the fault that ${again} was to fix`, "todo", "relapse") : done,
+      again
+        ? block(
+            { ...done, relapsed: relapses.map(({ is }) => is.id) },
+            `${lock.role} still finds the fault that ${again} was to fix`,
+            "todo",
+            "relapse",
+          )
+        : done,
       ...filed,
       ...(environment ? olderProposals(board, projectOf(board, project)) : []),
     ],

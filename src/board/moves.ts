@@ -73,7 +73,7 @@ export type ControllerMove =
   | { type: "gate"; project: string }
   | { type: "chore"; project: string }
   | { type: "propose"; project: string; onto: string; entries: Entry[] }
-  | { type: "carry"; task: number; onto: string; from: string; point: Point }
+  | { type: "carry"; task: number; onto: string; from: string; point: Point; files: string[] }
   | { type: "conflict"; task: number; onto: string; from: string; files: string[] }
   | { type: "absorb"; task: number; onto: string; from: string }
   | { type: "adopt" | "try"; project: string };

@@ -4,6 +4,7 @@ import { isBuilt, projectOf, refuseUnless, taskOf, tasksIn, UNFINISHED } from ".
 import type { MoveOf } from "./moves.ts";
 import { createTasks, olderProposals, plainTask, proposal, superseded } from "./new-tasks.ts";
 import { restart, withLanding } from "./queue.ts";
+import { afterPass } from "./reviews.ts";
 import type { Board, Changes, Project, Task } from "./types.ts";
 
 // The moves that shape a project: the user's own, and those that the controller reads from their files and branches.
@@ -71,7 +72,14 @@ export function terms(board: Board, move: MoveOf<"terms">): Changes {
   const before = projectOf(board, move.project);
   const project = { ...before, terms: move.terms };
   const same = before.terms?.rig === move.terms.rig && isDeepStrictEqual(before.terms.checks, move.terms.checks);
-  return { summary: `set the terms of ${project.name}`, ...(same ? { projects: [project] } : restart(project)) };
+  // A reviewing role that joins has its say on all that has yet to merge.
+  const next = { ...board, projects: new Map([[project.name, project]]) };
+  const queued = same ? (project.candidate?.entries ?? []).map((entry) => entry.task) : [];
+  const tasks = tasksIn(board, "merge")
+    .filter(({ is }) => is.project === project.name && !queued.includes(is.id))
+    .map((task) => afterPass(next, task))
+    .filter(({ state }) => state === "review");
+  return { summary: `set the terms of ${project.name}`, tasks, ...(same ? { projects: [project] } : restart(project)) };
 }
 
 /** The landings that a return to this commit undoes. */

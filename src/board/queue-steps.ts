@@ -1,4 +1,4 @@
-import { growingLine, holds, taskOf, tasksIn } from "./board.ts";
+import { growingLine, holds, isBuilt, taskOf, tasksIn } from "./board.ts";
 import { passes } from "./checks.ts";
 import { awaited, unmetDependencies } from "./ready.ts";
 import type { Board, Line, Project, Task } from "./types.ts";
@@ -17,7 +17,7 @@ export function inLineFor(board: Board, project: Project, line: Line): Task[] {
   const waiting = project.rebuild
     ? [...(project.restoring ?? []), ...(project.integration?.entries ?? []).map((entry) => entry.task)]
         .map((id) => taskOf(board, id))
-        .filter(({ state }) => state === "done")
+        .filter(isBuilt)
     : tasksIn(board, "merge").filter((task) => task.is.project === project.name);
   return waiting.filter((task) => {
     if (

@@ -1,11 +1,12 @@
 import { growingLine, isBuilt, overlap, projectOf, refuseUnless, taskOf, tasksIn, tipOf, UNFINISHED } from "./board.ts";
-import { examOfCandidate, failures, passes, redIn, reusableEvidence, setupFailure } from "./checks.ts";
+import { examOfCandidate, failures, keptFiles, passes, redIn, reusableEvidence, setupFailure } from "./checks.ts";
 import { unseenAfter } from "./chores.ts";
 import type { MoveOf } from "./moves.ts";
+import { guardedIn } from "./paths.ts";
 import { inLineFor, nextStep, type QueueStep } from "./queue-steps.ts";
 import { unmetDependencies } from "./ready.ts";
-import { describeFeedback, sendBack, unseatDependents } from "./returns.ts";
-import { needsApproval } from "./reviews.ts";
+import { describeFeedback, sendBack, unseatDependents, withWork } from "./returns.ts";
+import { needsApproval, needsMoreFor } from "./reviews.ts";
 import { concludeTrial } from "./trial.ts";
 import type { Board, Changes, Entry, Evidence, Feedback, Line, Project, Task, Work } from "./types.ts";
 
@@ -171,15 +172,25 @@ export function conflict(board: Board, move: MoveOf<"conflict">): Changes {
 
 export function carry(board: Board, move: MoveOf<"carry">): Changes {
   const task = queued(board, move);
-  refuseUnless(task.state === "verify", `task ${move.task} has been verified as it is`);
+  const passed = task.state !== "verify";
+  refuseUnless(!passed || needsMoreFor(board, task, move.files), `task ${move.task} has been verified as it is`);
   const work = {
     ...task.work,
     ...move.point,
     original: task.work.original ?? task.work.commit,
     start: move.onto,
+    files: keptFiles(move.files),
+    guarded: guardedIn(move.files),
     red: projectOf(board, task.is.project).integration?.red ?? [],
   };
-  return { summary: `replay ${move.task} onto integration`, tasks: [{ ...task, work }] };
+  if (!passed) return { summary: `replay ${move.task} onto integration`, tasks: [{ ...task, work }] };
+  return {
+    summary: `replay ${move.task}: it now changes files that need another review`,
+    tasks: [
+      { ...withWork(task, work), away: task.away || task.state === "done" },
+      ...unseatDependents(board, [move.task]),
+    ],
+  };
 }
 
 const LANDINGS_KEPT = 20;

@@ -53,13 +53,24 @@ export function unmetDependencies(board: Board, task: Task): number[] {
   return [...new Set([...unmet, ...awaited(board, task)])];
 }
 
+/** What one look at the board has worked out about each project, so that it is not worked out again for each task. */
+export type Findings = Map<string, Task[]>;
+
+function found(findings: Findings, key: string, find: () => Task[]): Task[] {
+  return findings.get(key) ?? (findings.set(key, find()).get(key) as Task[]);
+}
+
 /** Why a task that makes a change may not be begun or taken up again yet. */
-function rivalry(board: Board, task: Task, project: Project, line: Line): string | undefined {
-  const others = (...states: State[]) =>
-    tasksIn(board, ...states).filter((other) => other !== task && other.is.project === project.name);
+function rivalry(board: Board, task: Task, project: Project, line: Line, findings: Findings): string | undefined {
+  // One that waits for another task gives way, or the two could wait for each other.
+  const live = (...states: State[]) =>
+    tasksIn(board, ...states).filter(
+      (other) =>
+        other.is.project === project.name && (other.state === "doing" || unmetDependencies(board, other).length === 0),
+    );
   const rival = (clashes: (other: Task) => unknown) =>
-    others("doing", "verify", "review", "merge").find(
-      (other) => clashes(other) && (other.state === "doing" || unmetDependencies(board, other).length === 0),
+    found(findings, `rivals ${project.name}`, () => live("doing", "verify", "review", "merge")).find(
+      (other) => other !== task && clashes(other),
     )?.is.id;
   const fixer = task.contested && rival((other) => other.contested && overlap(other.contested, task.contested));
   if (fixer) return `task ${fixer}, which is fixing a conflict in the same files`;
@@ -69,13 +80,16 @@ function rivalry(board: Board, task: Task, project: Project, line: Line): string
   // A scaffold task can cure a broken setup. A wrong setup line would fail every task, so only one may find out.
   const begun = (other: Task) => makesChange(other.is.kind) && (other.state === "doing" || other.writers.length > 0);
   const bare = line.red.some((command) => project.binding?.includes(command));
-  const first = (bare || setupFailure(line.evidence)) && !begun(task) && others(...UNFINISHED).find(begun);
-  if (!first) return undefined;
-  return `task ${first.is.id}: ${bare ? "there is no scaffold yet" : "setup fails on integration"}, so one task runs at a time`;
+  if (begun(task) || !(bare || setupFailure(line.evidence))) return undefined;
+  const [first] = found(findings, `begun ${project.name}`, () => live(...UNFINISHED).filter(begun));
+  return (
+    first &&
+    `task ${first.is.id}: ${bare ? "there is no scaffold yet" : "setup fails on integration"}, so one task runs at a time`
+  );
 }
 
 /** Why nobody may claim this task yet. */
-export function obstacle(board: Board, task: Task): string | undefined {
+export function obstacle(board: Board, task: Task, findings: Findings): string | undefined {
   const [duty, project] = [dutyFor(task), projectOf(board, task.is.project)];
   const unmet = unmetDependencies(board, task);
   if (unmet.length > 0) return `${unmet.length > 1 ? "tasks" : "task"} ${unmet.join(", ")}`;
@@ -84,9 +98,10 @@ export function obstacle(board: Board, task: Task): string | undefined {
   const line = settledLine(project);
   if (!line) return "the base to be checked";
   if (duty === "verify") return holds(line, task.work?.start) ? undefined : "its replay onto integration";
-  const [proposed] = duty === "plan" ? [] : proposalsOf(board, project.name);
+  const [proposed] =
+    duty === "plan" ? [] : found(findings, `proposals ${project.name}`, () => proposalsOf(board, project.name));
   if (proposed) return `you to approve or drop the environment, task ${proposed.is.id}`;
-  if (makesChange(task.is.kind)) return rivalry(board, task, project, line);
+  if (makesChange(task.is.kind)) return rivalry(board, task, project, line, findings);
   // Each must see what the other files, or they would file it twice.
   const filing = tasksIn(board, "doing").find(({ is }) => is.project === project.name && is.kind === task.is.kind);
   return filing && filing !== task ? `task ${filing.is.id}, which may file the same tasks` : undefined;
@@ -155,7 +170,8 @@ export function nextFor(board: Board, agent: Agent): { subject: Subject } | { id
   const chains = chainLengths(waiting);
   const returned = (task: Task) => Number(task.round > 1 || task.saved !== undefined);
   const chain = (task: Task) => chains.get(task.is.id) ?? 0;
-  const why = (task: Task) => obstacle(board, task) ?? mismatch(board, task, agent);
+  const findings: Findings = new Map();
+  const why = (task: Task) => obstacle(board, task, findings) ?? mismatch(board, task, agent);
   const turns = turnsOf(board, agent.role);
   const turn = (task: Task) => turns.get(task.is.project) ?? 0;
   const ready = waiting

@@ -1,6 +1,15 @@
 import { count } from "../text.ts";
 import { projectOf, tasksIn } from "./board.ts";
-import { type Board, type Feedback, type Need, NO_TRIES, type State, type Task, type Tries } from "./types.ts";
+import {
+  type Board,
+  type Feedback,
+  type Need,
+  NO_TRIES,
+  type State,
+  type Task,
+  type Tries,
+  type Work,
+} from "./types.ts";
 
 const BOUNDS = {
   runs: { limit: 3, noun: "failed run" },
@@ -18,6 +27,20 @@ export function block(task: Task, reason: string, resume: State = "todo", need?:
 /** A run came to its end, so the failed and unfinished ones before it no longer count. */
 export function ranWell(task: Task): Task {
   return { ...task, tries: { ...task.tries, runs: 0 }, lastFailure: undefined, checkpoint: undefined };
+}
+
+/** Any new commit voids the evidence and the pass (invariant 2). */
+export function withWork(task: Task, work: Work | undefined): Task {
+  return {
+    ...task,
+    state: "verify",
+    work,
+    saved: undefined,
+    checkpoint: undefined,
+    evidence: undefined,
+    verdict: undefined,
+    passes: undefined,
+  };
 }
 
 /** Counts a try, and hands the task to the user when that was the last (invariant 8). */

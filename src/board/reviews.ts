@@ -1,5 +1,5 @@
 import { projectOf } from "./board.ts";
-import { touches } from "./paths.ts";
+import { guardedIn, matcher, touches } from "./paths.ts";
 import { block } from "./returns.ts";
 import type { Board, Task, Verdict } from "./types.ts";
 
@@ -22,10 +22,22 @@ export const nextReview = (board: Board, task: Task): string | undefined =>
 
 export const verdictsOn = ({ passes = [], verdict }: Task): Verdict[] => (verdict ? [...passes, verdict] : passes);
 
-export const needsApproval = ({ work, verdict }: Task) => work?.guarded !== undefined && verdict?.by !== "user";
+/** The user's verdict with no role is an approval. With one, it only stands in for that role's review. */
+export const needsApproval = ({ work, verdict }: Task) =>
+  work?.guarded !== undefined && (verdict?.by !== "user" || verdict.role !== undefined);
 
-/** Where a task with all of its passes goes (invariant 5). */
-export function toMerge(task: Task): Task {
+/** Where a task goes that has just been passed: to the next review, to the user (invariant 5), or to the merge queue. */
+export function afterPass(board: Board, task: Task): Task {
+  const partly: Task = { ...task, state: "review", verdict: undefined, passes: verdictsOn(task) };
+  if (missingReviews(board, partly).length > 0) return partly;
   if (!needsApproval(task)) return { ...task, state: "merge" };
   return block(task, `it changes ${task.work?.guarded?.join(", ")}, which only you can approve`, "merge", "approval");
+}
+
+/** A replay follows renames, so it can carry a change into files that need a review or an approval which it has not had. */
+export function needsMoreFor(board: Board, task: Task, files: string[]): boolean {
+  return (
+    (guardedIn(files) ?? []).some((file) => !task.work?.guarded?.includes(file)) ||
+    reviewRoles(board, task).some(({ when }) => when.length > 0 && !touches(task, when) && files.some(matcher(when)))
+  );
 }

@@ -1,12 +1,13 @@
 import { isBuilt, makesChange, projectOf, refuseUnless, taskOf } from "./board.ts";
 import { examOfTask, failures, keptFiles } from "./checks.ts";
-import { withWork, withWriters } from "./claims.ts";
+import { docsOn, settledRelapses, withStaleDocs } from "./chores.ts";
+import { withWriters } from "./claims.ts";
 import type { MoveOf } from "./moves.ts";
 import { define, requireSound } from "./new-tasks.ts";
 import { guardedIn } from "./paths.ts";
 import { restart } from "./queue.ts";
-import { sendBack, unseatDependents } from "./returns.ts";
-import { toMerge } from "./reviews.ts";
+import { sendBack, unseatDependents, withWork } from "./returns.ts";
+import { afterPass, nextReview, verdictsOn } from "./reviews.ts";
 import { type Board, type Changes, NO_TRIES, type State, type Task, USER } from "./types.ts";
 
 // The user's moves on a single task.
@@ -33,7 +34,12 @@ function buildTask(board: Board, id: number): Task {
 function withdraw(board: Board, summary: string, before: Task, changed: Task): Changes {
   const { id } = before.is;
   const project = projectOf(board, before.is.project);
-  const after = { ...changed, blocked: undefined, awaits: undefined, away: before.away || isBuilt(before) };
+  const after = {
+    ...changed,
+    blocked: changed.state === "blocked" ? changed.blocked : undefined,
+    awaits: undefined,
+    away: before.away || isBuilt(before),
+  };
   if (isBuilt(before)) return { summary, tasks: [after, ...unseatDependents(board, [id])], ...restart(project) };
   if (project.candidate?.entries.some((entry) => entry.task === id)) {
     return { summary, tasks: [after], projects: [{ ...project, candidate: undefined }], unlock: [project.name] };
@@ -74,7 +80,7 @@ function bringBack(board: Board, task: Task, summary: string): Changes {
   const back = { ...task, state, resume: undefined, tries: NO_TRIES, archived: undefined };
   return {
     summary,
-    tasks: [state === "merge" ? toMerge(back) : back, ...unseated],
+    tasks: [state === "merge" ? afterPass(board, back) : back, ...unseated],
     ...restart({ ...projectOf(board, task.is.project), closed: undefined }),
   };
 }
@@ -116,20 +122,26 @@ export function drop(board: Board, { task: id }: MoveOf<"drop">): Changes {
   );
   const resume =
     task.blocked?.resume ?? (task.state === "done" ? "merge" : task.state === "doing" ? "todo" : task.state);
-  return withdraw(board, `drop ${id}`, task, { ...task, state: "dropped", resume });
+  const changes = withdraw(board, `drop ${id}`, task, { ...task, state: "dropped", resume });
+  if (!isBuilt(task) || !docsOn(board, id)) return changes;
+  return { ...changes, projects: changes.projects?.map((project) => withStaleDocs(project, id)) };
 }
 
 export function reopen(board: Board, { task: id, request }: MoveOf<"reopen">): Changes {
   const summary = `reopen ${id}: ${request}`;
   const ask = (task: Task) =>
     returnToDeveloper(board, { ...task, requests: [...(task.requests ?? []), request] }, "the user asked for a change");
+  const heard = (changes: Changes) => ({
+    ...changes,
+    tasks: [...(changes.tasks ?? []), ...settledRelapses(board, id)],
+  });
   if (taskOf(board, id).state === "landed") {
     const back = bringBack(board, taskOf(board, id), summary);
-    return { ...back, tasks: back.tasks?.map((task) => (task.is.id === id ? ask(task) : task)) };
+    return heard({ ...back, tasks: back.tasks?.map((task) => (task.is.id === id ? ask(task) : task)) });
   }
   const task = buildTask(board, id);
   requireNotBuilding(task);
-  return withdraw(board, summary, task, ask(task));
+  return heard(withdraw(board, summary, task, ask(task)));
 }
 
 export function edit(board: Board, { task: id, to, started }: MoveOf<"edit">): Changes {
@@ -156,7 +168,7 @@ export function go(board: Board, { tasks: ids }: MoveOf<"go">): Changes {
   return { summary: `go ${ids.join(", ")}`, tasks };
 }
 
-/** The user's pass stands in for every reviewer's and approves any guarded files. It never stands in for the checks. */
+/** The user's word stands in for the one review that is due, or is the approval that was asked for. It is never a check. */
 export function accept(board: Board, { task: id }: MoveOf<"accept">): Changes {
   const task = buildTask(board, id);
   const { work, evidence } = task;
@@ -166,9 +178,15 @@ export function accept(board: Board, { task: id }: MoveOf<"accept">): Changes {
   refuseUnless(!task.saved || task.saved.tree === work.tree, `task ${id} has newer work, which is not verified`);
   const [failed] = failures(evidence, examOfTask(board, projectOf(board, task.is.project), task).excused);
   refuseUnless(!failed, `task ${id} fails \`${failed?.command}\`, and a pass is no stand-in for a check`);
-  const verdict = { commit: work.commit, verdict: "pass" as const, findings: [], by: "user", minds: [USER] };
-  const passes = [...(task.passes ?? []), ...(task.verdict?.verdict === "pass" ? [task.verdict] : [])];
-  return withdraw(board, `accept ${id}`, task, { ...task, state: "merge", verdict, passes, saved: undefined });
+  const passes = verdictsOn(task).filter(({ verdict }) => verdict === "pass");
+  const role = task.blocked?.need === "approval" ? undefined : (nextReview(board, task) ?? "reviewer");
+  const verdict = { commit: work.commit, verdict: "pass" as const, findings: [], by: "user", role, minds: [USER] };
+  return withdraw(
+    board,
+    `accept ${id}`,
+    task,
+    afterPass(board, { ...task, blocked: undefined, verdict, passes, saved: undefined }),
+  );
 }
 
 export function submit(board: Board, { task: id, change, replaces }: MoveOf<"submit">): Changes {

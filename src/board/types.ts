@@ -160,6 +160,8 @@ export const Progress = z.object({
   /** For QA and docs: the tasks whose merge is the occasion. */
   about: z.array(z.number()).optional(),
   answer: z.string().optional(),
+  /** For QA: the finished tasks whose fault it found again. */
+  relapsed: z.array(z.number()).optional(),
   /** For a plan: its tasks are to be drafts. */
   approve: z.boolean().optional(),
   environment: Environment.optional(),

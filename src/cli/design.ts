@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { taskOf } from "../board/board.ts";
-import { describeEnvironment } from "../board/new-tasks.ts";
 import { briefFile, readBrief } from "../config/briefs.ts";
 import { readConfig } from "../config/config.ts";
 import { npmRegistry } from "../config/hosts.ts";
@@ -11,6 +10,7 @@ import { readProposal } from "../config/proposal.ts";
 import { readProviders } from "../config/providers.ts";
 import { briefTemplate } from "../config/templates.ts";
 import { type Draft, designJob, type Sitting, serveDesign } from "../controller/design.ts";
+import { describeProposal } from "../controller/inbox.ts";
 import { submit } from "../controller/writer.ts";
 import { messageOf, usageError } from "../errors.ts";
 import { readIfPresent, writeWhole } from "../files.ts";
@@ -116,7 +116,9 @@ async function offerEnvironment(sitting: Sitting): Promise<void> {
       "yellow",
     );
   if (environment) {
-    say(`\nThe proposed environment:\n${indent(describeEnvironment(environment).join("\n"))}`);
+    say(
+      `\nThe proposed environment:\n${indent(describeProposal(sitting.board, name, environment, sitting.config.setup).join("\n"))}`,
+    );
     if (await confirm("Build and check the project in this?", false)) {
       const [id = 0] = (await submit(place, { type: "suggest", project: name, environment })).ids;
       const { board } = await loadContext({ project: name });

@@ -1,6 +1,5 @@
 import { applyChanges, growingLine, makesChange, projectOf, taskOf } from "../board/board.ts";
 import { lockFor } from "../board/claims.ts";
-import type { ControllerMove, UserMove } from "../board/moves.ts";
 import { dutyFor, mismatch, roleFor } from "../board/ready.ts";
 import { decide } from "../board/rules.ts";
 import type { Board, Task } from "../board/types.ts";
@@ -12,6 +11,7 @@ import { baseMove } from "../controller/base.ts";
 import { brief, layOut } from "../controller/briefing.ts";
 import { engineOf } from "../controller/jobs.ts";
 import { writtenTerms } from "../controller/projects.ts";
+import { ask } from "../controller/socket.ts";
 import { sourcesFor } from "../controller/sources.ts";
 import { usageError } from "../errors.ts";
 import { ownRepo } from "../git/run.ts";
@@ -28,22 +28,15 @@ function providersOrBoth(): Providers {
     : readProviders({ ANTHROPIC_API_KEY: "none", OPENAI_API_KEY: "none" });
 }
 
-/** Does to this copy of the board what the first `fleet start` would. */
+/** Does to this copy of the board what the next `fleet start` would, short of rebuilding integration. */
 async function asIfStarted(place: Place, board: Board, name: string, staff: Staff): Promise<void> {
-  const [project, config] = [projectOf(board, name), readConfig(place)];
-  const make = (move: ControllerMove | UserMove) => applyChanges(board, decide(board, "controller", move));
-  const moved = !growingLine(project) && (await baseMove(place, board, project));
-  if (moved) make(moved);
-  if (project.terms) return;
+  const [before, config] = [projectOf(board, name), readConfig(place)];
+  const moved = !growingLine(before) && (await baseMove(place, board, before));
+  if (moved) applyChanges(board, decide(board, "controller", moved));
   const roles = termsRoles(rolesInForce(staff, usualCounts(staff.roles)));
-  const terms = {
-    ...writtenTerms(place, project, config, readBrief(place, name)),
-    rig: "",
-    rounds: config.review.rounds,
-    independence: staff.independence,
-    roles,
-  };
-  make({ type: "terms", project: name, terms });
+  const written = writtenTerms(place, before, config, readBrief(place, name));
+  const terms = { ...written, rig: "", rounds: config.review.rounds, independence: staff.independence, roles };
+  applyChanges(board, { projects: [{ ...projectOf(board, name), terms }] });
 }
 
 /** The task as its next run would find it. */
@@ -57,7 +50,8 @@ export async function printPrompt({ id, role: typed }: { id: string; role?: stri
   const { is } = findTask(board, id);
   const config = readConfig(place);
   const staff = staffOf(config, readCatalogue(place, config), providersOrBoth());
-  await asIfStarted(place, board, is.project, staff);
+  if (!projectOf(board, is.project).terms || !(await ask(place, "agents", {})))
+    await asIfStarted(place, board, is.project, staff);
 
   const [task, held] = [atNextRun(taskOf(board, is.id)), board.locks.get(is.id)];
   const duty = dutyFor(task);

@@ -1,4 +1,6 @@
 import { isBuilt, overlap, taskOf, tasksIn, UNFINISHED } from "../board/board.ts";
+import { docsOn } from "../board/chores.ts";
+import { nextReview } from "../board/reviews.ts";
 import type { Board, Task } from "../board/types.ts";
 import type { Place } from "../config/place.ts";
 import { ask } from "../controller/socket.ts";
@@ -7,21 +9,26 @@ import { usageError } from "../errors.ts";
 import { findTask, loadContext } from "./context.ts";
 import { say } from "./output.ts";
 
-const DONE = {
-  retry: "will be tried again, with its bounds reset",
-  accept: "has your pass, and goes to the merge queue",
-};
+function afterAccept(board: Board, task: Task): string {
+  if (task.state === "review") return `has your pass, and goes on to ${nextReview(board, task)}.`;
+  return task.blocked
+    ? `has your pass. But ${task.blocked.reason}. For that, run again: fleet task accept ${task.is.id}`
+    : "has your pass, and goes to the merge queue.";
+}
 
 export async function hintToStart(place: Place): Promise<void> {
   // A task that was brought back may have opened a closed project again.
   if (!(await ask(place, "sync", {}))) say("The fleet is not running. To carry on, run: fleet start");
 }
 
-export async function steerTasks(type: keyof typeof DONE, { ids }: { ids: string[] }): Promise<void> {
+export async function steerTasks(type: "retry" | "accept", { ids }: { ids: string[] }): Promise<void> {
   const { place, board } = await loadContext();
   for (const { is } of ids.map((id) => findTask(board, id)).sort((a, b) => a.is.id - b.is.id)) {
     await submit(place, { type, task: is.id });
-    say(`Task ${is.id} ${DONE[type]}.`);
+    const after = type === "accept" && (await loadContext()).board;
+    say(
+      `Task ${is.id} ${after ? afterAccept(after, taskOf(after, is.id)) : "will be tried again, with its bounds reset."}`,
+    );
   }
   await hintToStart(place);
 }
@@ -51,6 +58,9 @@ export async function dropTasks({ ids }: { ids: string[] }): Promise<void> {
   }
   nameDependents(board, tasks, "cannot land until you edit its `depends` or drop it");
   for (const task of tasks.filter(isBuilt)) {
+    const docs = docsOn(board, task.is.id);
+    if (docs && !tasks.includes(docs))
+      say(`  The docs of task ${docs.is.id} describe task ${task.is.id}, until a running fleet has corrected them.`);
     const entries = board.projects.get(task.is.project)?.integration?.entries ?? [];
     const later = entries
       .slice(entries.findIndex((entry) => entry.task === task.is.id) + 1)

@@ -82,7 +82,7 @@ export class Controller {
     const crew = new Crew(fleet, premises.runtime, dispatch, changed);
     const staffing = new Staffing(fleet, crew, {
       equip: (more, say) => premises.equip(fleet.config, more, say),
-      announce: () => this.sync({}),
+      announce: async () => !this.stopped && this.projects?.announce(),
       changed,
     });
     [this.premises, this.crew] = [premises, crew];
@@ -103,7 +103,10 @@ export class Controller {
     if (this.stopped) return;
     this.staffing = staffing;
     if (order.mode !== "verifiers") staffing.answerQuestions();
-    this.notifier = new Notifier(fleet, () => [...boardItems(place, store.board), ...this.needs()]);
+    this.notifier = new Notifier(fleet, () => ({
+      items: [...boardItems(place, store.board), ...this.needs()],
+      all: whole && !staffing.busy,
+    }));
     this.phase = "up";
     changed();
     if (whole)
@@ -142,7 +145,7 @@ export class Controller {
   async refurnish(project: string, progress: Progress): Promise<void> {
     const { fleet, dispatch } = this;
     const staffing = await this.team();
-    let resume = () => {};
+    let resume: (() => void) | undefined;
     const build = async () => {
       const { image, setup, checks, services, env } = readConfig(fleet.place);
       const config = { ...fleet.config, image, setup, checks, services, env };
@@ -150,7 +153,14 @@ export class Controller {
       resume = dispatch.pause();
       fleet.config = config;
     };
-    await staffing.renew(build, () => this.sync({ project })).finally(() => resume());
+    try {
+      await staffing.renew(build, () => this.sync({ project }));
+      resume?.();
+    } catch (error) {
+      // Half in the new environment, it must not go on.
+      if (resume) await this.stop();
+      throw error;
+    }
   }
 
   /** A move of the user's. One that changes what a developer is building first has that work handed in. */

@@ -16,6 +16,7 @@ export class Crew {
   private readonly supervisors = new Map<string, Supervisor>();
   /** By agent, while its sandbox is being collected and removed. */
   private readonly removals = new Map<string, Promise<void>>();
+  private readonly roles = new Set<string>();
   private stopped = false;
 
   constructor(
@@ -35,7 +36,7 @@ export class Crew {
   }
 
   counts(): Counts {
-    const counts: Counts = new Map();
+    const counts: Counts = new Map([...this.roles].map((role) => [role, 0]));
     for (const { role } of this.members()) counts.set(role, (counts.get(role) ?? 0) + 1);
     return counts;
   }
@@ -43,7 +44,8 @@ export class Crew {
   /** Resolves once they are up. One that was only about to leave simply stays. */
   async add(members: Member[]): Promise<void> {
     const starts = members.map(async (member) => {
-      const { name } = member;
+      const { name, role } = member;
+      this.roles.add(role);
       if (this.removals.has(name)) await this.removals.get(name);
       this.dispatch.leaving.delete(name);
       if (this.stopped || this.supervisors.has(name)) return this.dispatch.pump.wake();

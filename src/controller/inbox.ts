@@ -2,8 +2,8 @@ import { growingLine, makesChange, tasksIn } from "../board/board.ts";
 import { setupFailure } from "../board/checks.ts";
 import type { Agent } from "../board/moves.ts";
 import { describeEnvironment } from "../board/new-tasks.ts";
-import { dutyFor, mismatch, obstacle, roleFor } from "../board/ready.ts";
-import type { Board, Need, Project, Task } from "../board/types.ts";
+import { dutyFor, type Findings, mismatch, obstacle, roleFor } from "../board/ready.ts";
+import type { Board, Environment, Need, Project, Task } from "../board/types.ts";
 import type { Place } from "../config/place.ts";
 import { type Catalogue, roleTaking } from "../roles/catalogue.ts";
 import { count, indent, lastLines, oneLine } from "../text.ts";
@@ -47,7 +47,7 @@ function commandsFor(board: Board, task: Task, need: Item["need"], reason: strin
   if (need === "check") return [mendCheck(board, task, reason), reply];
   if (need === "approval") return [`${accept}    # after: fleet diff ${id}`, reply, drop];
   if (need === "escalation") return [reply, accept, drop];
-  if (need === "relapse") return [`fleet task reopen ${/task (\d+)/.exec(reason)?.[1]} "..."`, drop];
+  if (need === "relapse") return [`fleet task reopen ${task.relapsed?.[0]} "..."`, drop];
   if (need === "question") return [reply, drop];
   const onlyUnpassed = makesChange(kind) && task.verdict?.verdict === "changes" && !task.saved;
   return [reply, `fleet task retry ${id}`, ...(onlyUnpassed ? [accept] : []), drop];
@@ -78,6 +78,27 @@ function whyDraft(board: Board, { origin, generation, work, saved }: Task): stri
     : `drafted from your words in task ${origin}`;
 }
 
+/** What an environment holds, and what else approving it would touch. */
+export function describeProposal(
+  board: Board,
+  project: string,
+  environment: Environment,
+  setup = board.projects.get(project)?.terms?.setup,
+): string[] {
+  const others = [...board.projects.values()]
+    .filter(({ name, closed }) => name !== project && !closed)
+    .map(({ name }) => name);
+  return [
+    ...describeEnvironment(environment),
+    ...(setup && environment.setup && setup !== environment.setup
+      ? [`This replaces your setup, which is: ${setup}`]
+      : []),
+    ...(others.length > 0
+      ? [`The config is shared, so this also changes how ${others.join(" and ")} is built and checked.`]
+      : []),
+  ];
+}
+
 /** The drafts that one run filed are one item. */
 function draftItems(board: Board): Item[] {
   const groups = new Map<string, Task[]>();
@@ -93,7 +114,7 @@ function draftItems(board: Board): Item[] {
     if (first.environment) {
       const reason = [
         "nothing is built until you decide on this environment:",
-        ...describeEnvironment(first.environment),
+        ...describeProposal(board, first.is.project, first.environment),
       ];
       return { key, need: "environment", ...about(first), reason: reason.join("\n"), commands: [go, drop] };
     }
@@ -188,6 +209,7 @@ export function boardItems(place: Place, board: Board): Item[] {
 /** Ready tasks that no agent of the running team can take, by what they lack. */
 export function strandedItems(board: Board, agents: Agent[], roles: Catalogue): Item[] {
   const groups = new Map<string, { role: string; tasks: Task[] }>();
+  const findings: Findings = new Map();
   for (const task of tasksIn(board, "todo", "review")) {
     const duty = dutyFor(task);
     const able = agents.filter(({ takes, role }) => takes === duty && role === (roleFor(board, task) ?? role));
@@ -195,12 +217,14 @@ export function strandedItems(board: Board, agents: Agent[], roles: Catalogue): 
       !duty ||
       board.locks.has(task.is.id) ||
       able.some((agent) => !mismatch(board, task, agent)) ||
-      obstacle(board, task)
+      obstacle(board, task, findings)
     )
       continue;
     const role = able[0] ? "" : (roleFor(board, task) ?? roleTaking(roles, duty).id);
     const lack = (able[0] && mismatch(board, task, able[0])) || `the role ${role}`;
-    groups.set(lack, { role, tasks: [...(groups.get(lack)?.tasks ?? []), task] });
+    const group = groups.get(lack) ?? { role, tasks: [] };
+    groups.set(lack, group);
+    group.tasks.push(task);
   }
   return [...groups].map(([lack, { role, tasks }]) => {
     const ids = tasks.map(({ is }) => is.id);

@@ -40,7 +40,10 @@ async function run(): Promise<void> {
       case "dismiss":
         return { names: await (await controller.team()).dismiss(params.names) };
       case "refurnish":
-        return controller.refurnish(params.project, progress).then(() => ({}));
+        return controller
+          .refurnish(params.project, progress)
+          .then(() => ({}))
+          .finally(() => controller.phase === "stopping" && quit());
       case "stop":
         return stop().then(() => ({}));
     }

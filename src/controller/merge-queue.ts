@@ -1,13 +1,14 @@
-import { Refusal, tipOf } from "../board/board.ts";
+import { Refusal, taskOf, tipOf } from "../board/board.ts";
 import { describeMinds } from "../board/checks.ts";
 import { dueChore } from "../board/chores.ts";
 import type { ControllerMove } from "../board/moves.ts";
 import { nextStep, type QueueStep } from "../board/queue-steps.ts";
-import { verdictsOn } from "../board/reviews.ts";
+import { needsMoreFor, verdictsOn } from "../board/reviews.ts";
 import type { Store } from "../board/store.ts";
 import type { Entry, Line, Point, Project, Task } from "../board/types.ts";
 import { messageOf } from "../errors.ts";
 import { makeCommit, type Person } from "../git/objects.ts";
+import { changedFiles, filesOfCommits } from "../git/read.ts";
 import { replay } from "../git/replay.ts";
 import type { Repo } from "../git/run.ts";
 import { inert, oneLine } from "../text.ts";
@@ -45,7 +46,7 @@ async function tryOn(
 
 /** Replays tasks onto a line, one commit each. A task is blamed only for what it does to the line itself. */
 async function replayBatch(
-  repo: Repo,
+  { upstream: repo, board }: Store,
   author: Person,
   project: string,
   { line, tasks }: QueueStep,
@@ -67,7 +68,16 @@ async function replayBatch(
       entries.push({ task: task.is.id, commit, ...result });
     }
   }
-  return { type: "propose", project, onto: tipOf(line).commit, entries };
+  const moved = entries.some(({ task, tree }) => tree !== taskOf(board, task).work?.tree);
+  const files = moved
+    ? await filesOfCommits(
+        repo,
+        entries.map(({ commit }) => commit),
+      )
+    : [];
+  const stray = entries.findIndex(({ task }, at) => needsMoreFor(board, taskOf(board, task), files[at] ?? []));
+  if (stray === 0) return carry(repo, line, taskOf(board, entries[0]?.task ?? 0));
+  return { type: "propose", project, onto: tipOf(line).commit, entries: stray < 0 ? entries : entries.slice(0, stray) };
 }
 
 async function carry(repo: Repo, line: Line, task: Task): Promise<ControllerMove> {
@@ -75,13 +85,21 @@ async function carry(repo: Repo, line: Line, task: Task): Promise<ControllerMove
   const result = await tryOn(repo, line, tip, task);
   if ("type" in result) return result;
   const commit = await makeCommit(repo, { tree: result.tree, parents: [tip.commit, result.from], message: CARRIED });
-  return { type: "carry", task: task.is.id, onto: tip.commit, from: result.from, point: { commit, tree: result.tree } };
+  const files = await changedFiles(repo, tip.commit, commit);
+  return {
+    type: "carry",
+    task: task.is.id,
+    onto: tip.commit,
+    from: result.from,
+    point: { commit, tree: result.tree },
+    files,
+  };
 }
 
 export const CARRIED = "Carry the work onto integration";
 
 function moveFor(
-  repo: Repo,
+  store: Store,
   author: Person,
   project: string,
   next: QueueStep,
@@ -92,14 +110,14 @@ function moveFor(
     tasks: [first],
   } = next;
   if (step === "adopt" || step === "try") return { type: step, project };
-  return step === "carry" && first ? carry(repo, line, first) : replayBatch(repo, author, project, next);
+  return step === "carry" && first ? carry(store.upstream, line, first) : replayBatch(store, author, project, next);
 }
 
 /** Takes the next step of a project's merge queue. With none to take, and `chores`, it files QA or docs that are due. */
 export async function advanceQueue(store: Store, author: Person, project: Project, chores = false): Promise<void> {
   const next = nextStep(store.board, project);
   try {
-    if (next) await store.move("controller", await moveFor(store.upstream, author, project.name, next));
+    if (next) await store.move("controller", await moveFor(store, author, project.name, next));
     else if (chores && dueChore(store.board, project))
       await store.move("controller", { type: "chore", project: project.name });
   } catch (error) {

@@ -19,14 +19,15 @@ const TIME_LIMIT_MS = 30_000;
 export class Notifier {
   private readonly pump: Pump;
   private readonly path: string;
-  private sent: Set<string>;
+  private readonly sent: Set<string>;
   /** These are tried again at the next start. */
   private readonly failed = new Set<string>();
   private readonly ending = new AbortController();
 
   constructor(
     private readonly fleet: Fleet,
-    private readonly items: () => Item[],
+    /** Without `all`, an item that is missing may only be out of sight. */
+    private readonly inbox: () => { items: Item[]; all: boolean },
   ) {
     this.path = join(fleet.place.state, "notified");
     this.sent = new Set(readIfPresent(this.path)?.split("\n"));
@@ -35,7 +36,7 @@ export class Notifier {
       (error) => fleet.log.write("controller", `cannot notify: ${messageOf(error)}`),
     );
     fleet.store.on("move", ({ changes }) => {
-      for (const { is, blocked } of changes.tasks ?? []) if (!blocked) this.sent.delete(blockedKey(is.id));
+      for (const { is, blocked } of changes.tasks ?? []) if (!blocked) this.forget(blockedKey(is.id));
     });
   }
 
@@ -50,13 +51,19 @@ export class Notifier {
     await this.pump.rest();
   }
 
+  private forget(key: string): void {
+    this.sent.delete(key);
+    this.failed.delete(key);
+  }
+
   private async look(): Promise<void> {
     await sleep(QUIET_MS, undefined, { signal: this.ending.signal }).catch(() => {});
     const { notify } = readSettings(this.fleet.place);
     if (!notify) return;
-    const items = this.items();
+    const { items, all } = this.inbox();
     const keyOf = (item: Item) => oneLine(item.key);
-    this.sent = new Set(items.map(keyOf).filter((key) => this.sent.has(key)));
+    const present = new Set(items.map(keyOf));
+    for (const key of all ? [...this.sent, ...this.failed] : []) if (!present.has(key)) this.forget(key);
     for (const item of items.filter((each) => !this.sent.has(keyOf(each)) && !this.failed.has(keyOf(each)))) {
       const done = await this.send(notify, item);
       (done ? this.sent : this.failed).add(keyOf(item));

@@ -64,6 +64,7 @@ export class Projects {
       const busy = new Set(tasksIn(store.board, ...UNFINISHED, "done").map((task) => task.is.project));
       const notes: string[] = [];
       network.reload();
+      notes.push(...(await this.setRoles()));
       for (const { name, closed } of [...store.board.projects.values()]) {
         if (closed && name !== current && name !== own) continue;
         try {
@@ -78,6 +79,11 @@ export class Projects {
       await this.watch.follow([...store.board.projects.values()].map((project) => project.base));
       return notes;
     });
+  }
+
+  /** Tells the board who is in the team. No trouble with a project's files stands in the way of that. */
+  announce(): Promise<string[]> {
+    return this.inTurn(() => this.setRoles());
   }
 
   /** Reads the base branches alone. True if one has moved. */
@@ -99,6 +105,21 @@ export class Projects {
 
   async close(): Promise<void> {
     await this.inTurn(() => this.watch.close());
+  }
+
+  private async setRoles(): Promise<string[]> {
+    const [{ store }, team] = [this.fleet, this.team()];
+    const notes = new Set<string>();
+    for (const { name, terms } of [...store.board.projects.values()]) {
+      const roles = team && termsRoles(team);
+      if (!terms || !roles || meets(terms, { roles })) continue;
+      for (const gone of terms.roles.filter(
+        ({ name, takes }) => takes === "review" && !team.some(({ id }) => id === name),
+      ))
+        notes.add(`${gone.name} is not in the team this time, so changes no longer need its pass.`);
+      await store.move("controller", { type: "terms", project: name, terms: { ...terms, roles } });
+    }
+    return [...notes];
   }
 
   private async syncTerms(name: string, brief: Brief | undefined, allow: string[]): Promise<void> {

@@ -12,7 +12,8 @@ const PROSE = [
   /^(`|[-*•$] |\d+[.)] )/,
   /^(?!Rscript )\p{Lu}\p{Ll}+:? /u,
   /^(run|verify|ensure|confirm|check|the|all|make sure|test that) /,
-  /\s(should|must|succeeds|passes$|exits? (with|0)|returns|prints|and (confirm|verify|check|see|then))(\s|$)/,
+  /(?<!\s-[\w-]*)\s(should|must|succeeds|(passes|tests pass)$|exits? (with|0)|returns|prints|(is|are) (green|clean|ok)|and (confirm|verify|check|see|then))(\s|$)/,
+  /, (then|and|which) |^tests? pass/,
   /[\w"']\s+\([a-z][\w\s,]*\)\.?$/i,
 ];
 
@@ -31,7 +32,7 @@ function screenTask(name: string, task: { checks: string[]; after?: string[]; sc
     ...[...checks, ...after].flatMap((check) =>
       isOneCommand(check)
         ? []
-        : `${name} has a check that is not one shell command, and words belong in acceptance: ${check}`,
+        : `${name} has a check that does not read as one shell command. Move words to acceptance, or quote them if they are arguments: ${check}`,
     ),
     ...paths.flatMap(({ typed, path }) =>
       path ? [] : `${name} has a scope that is no path in the repository: ${typed}`,
@@ -76,10 +77,14 @@ export function screenAsk(answer: ResultOf<"ask">): Ending {
 
 /** Numbers that stand for an amount: not those in a name, a path, a date or a time, nor those that count off a list. */
 function numbersIn(text: string): string[] {
-  const plain = text.replace(
-    /^\s*\d{1,2}[.)] |\b\d{4}-\d\d(-\d\d)?(T[\d:.]+Z?)?|\b\d\d?:\d\d(:\d\d)?\b|\.\w+:\d+(-\d+)?/gm,
-    " ",
-  );
+  let item = 0;
+  const plain = text
+    .replace(/^\s*(\d{1,2})[.)] /gm, (all, n) => {
+      if (Number(n) !== 1 && Number(n) !== item + 1) return all;
+      item = Number(n);
+      return " ";
+    })
+    .replace(/\b\d{4}-\d\d(-\d\d)?(T[\d:.]+Z?)?|\b\d\d?:\d\d(:\d\d)?\b|\.\w+:\d+(-\d+)?|\b(USD|EUR|GBP|JPY|CHF)/g, " ");
   const found =
     plain.match(
       /(?<![\p{Script=Latin}\d_#]|[\p{Script=Latin}\d_][.]|\p{Script=Latin}[-/])\d+(?:[.,]\d+)*(?![\d_]|\.\p{L})/gu,

@@ -137,8 +137,11 @@ export class Staffing {
       if (!present.some(({ name }) => name === member.name)) fresh.push(member);
     }
     await this.outfitter.equip(fresh, progress);
-    await Promise.all([this.crew.add(fresh), this.crew.retire(spare.map(({ name }) => name))]);
-    await this.outfitter.announce();
+    await Promise.all([
+      this.crew.add(fresh),
+      this.crew.retire(spare.map(({ name }) => name)),
+      this.outfitter.announce(),
+    ]);
     const finishing = spare.filter(working).map(({ name }) => name);
     return `${role.id}: ${count(wanted, "agent")}${finishing.length > 0 ? `, once ${finishing.join(" and ")} ${finishing.length > 1 ? "have" : "has"} finished` : ""}`;
   }

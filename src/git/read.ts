@@ -21,6 +21,17 @@ export function changedFiles(repo: Repo, from: string, to: string): Promise<stri
   return gitList(repo, ["diff-tree", "-r", "-z", "--name-only", from, to]);
 }
 
+/** What each of these commits changes against its one parent, through one process. */
+export async function filesOfCommits(repo: Repo, commits: string[]): Promise<string[][]> {
+  const args = ["diff-tree", "--stdin", "--always", "-r", "-z", "--name-only"];
+  const lists: string[][] = [];
+  for (const field of await gitList(repo, args, { input: `${commits.join("\n")}\n` })) {
+    if (field === commits[lists.length]) lists.push([]);
+    else lists.at(-1)?.push(field);
+  }
+  return lists;
+}
+
 export interface TreeEntry {
   type: "blob" | "tree";
   oid: string;

@@ -113,14 +113,16 @@ export const showEarlierBrief = (context: Context, brief: string | undefined) =>
   );
 
 export function showMerged(context: Context, tasks: Task[]): string {
-  const story = ({ is, work, round, requests = [], replies = [], verdict }: Task) =>
-    join(
-      `# Task ${is.id}: ${is.title}${round > 1 ? ` (took ${round} rounds)` : ""}`,
-      is.text.slice(0, 4_000),
-      ...[...requests, ...replies.map(({ text }) => text)].map((text) => `The user added: ${text}`),
-      work?.summary && `The developer's summary: ${work.summary.slice(0, 2_000)}`,
-      verdict?.findings[0] && `The reviewer's remarks:\n${bullets(verdict.findings).slice(0, 2_000)}`,
-    );
+  const story = ({ is, state, work, round, requests = [], replies = [], verdict }: Task) =>
+    state === "dropped"
+      ? `# Task ${is.id}: ${is.title}\n\nThe user has dropped it, so its change is gone again.`
+      : join(
+          `# Task ${is.id}: ${is.title}${round > 1 ? ` (took ${round} rounds)` : ""}`,
+          is.text.slice(0, 4_000),
+          ...[...requests, ...replies.map(({ text }) => text)].map((text) => `The user added: ${text}`),
+          work?.summary && `The developer's summary: ${work.summary.slice(0, 2_000)}`,
+          verdict?.findings[0] && `The reviewer's remarks:\n${bullets(verdict.findings).slice(0, 2_000)}`,
+        );
   return section(
     "Just merged",
     context.data("merged.md", tasks.map(story).join("\n\n"), 12_000),
@@ -175,7 +177,8 @@ export function showBuild(
 }
 
 function showEvidence(context: Context, { is, evidence }: Task): string {
-  const results = evidence?.results ?? [];
+  if (!evidence) return "The checks have not been run yet.";
+  const { results } = evidence;
   if (results.length === 0) return "Unchecked: no check is configured, so nothing has tested this change.";
   const red = results.filter(({ exit }) => exit !== 0);
   const own = ({ command }: CheckResult) => Number(is.checks.includes(command));

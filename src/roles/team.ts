@@ -36,7 +36,7 @@ export interface Staff {
   independence: Terms["independence"];
 }
 
-/** How many agents each role has. */
+/** How many agents each role has. One that had some, and has none now, counts 0. */
 export type Counts = Map<string, number>;
 
 const CLIS = ["claude", "codex"] as const;
@@ -46,7 +46,8 @@ export function staffOf(config: Config, roles: Catalogue, providers: Providers):
   return { roles, providers, independence };
 }
 
-export const usualCounts = (roles: Catalogue): Counts => new Map([...roles].map(([id, { count }]) => [id, count]));
+export const usualCounts = (roles: Catalogue): Counts =>
+  new Map([...roles].flatMap(([id, { count }]) => (count > 0 ? [[id, count]] : [])));
 
 /** The CLIs that have a key, in order of preference. With both, one family writes and the other judges. */
 export function usableClis(providers: Providers, writing: boolean): Cli[] {
@@ -128,7 +129,9 @@ export function membersOf(staff: Staff, counts: Counts): Member[] {
 
 /** The roles that the board goes by. To stop a reviewer's agents pauses its reviews, and never waives them. */
 export function rolesInForce({ roles }: Staff, counts: Counts): Role[] {
-  return [...roles.values()].filter(({ id, takes, count }) => counts.get(id) || (takes === "review" && count > 0));
+  return [...roles.values()].filter(
+    ({ id, takes, count }) => counts.get(id) || (takes === "review" && (count > 0 || counts.has(id))),
+  );
 }
 
 export const termsRoles = (roles: Role[]): Terms["roles"] =>

@@ -133,7 +133,8 @@ export class World {
     const first = next.tasks[0] && { task: next.tasks[0].is.id, from: next.tasks[0].work.commit, onto };
     if (next.step === "adopt" || next.step === "try") this.make("controller", { type: next.step, project: "shop" });
     else if (conflicts && first) this.make("controller", { type: "conflict", ...first, files: conflicts });
-    else if (next.step === "carry") this.make("controller", { type: "carry", ...first, point: this.point() });
+    else if (next.step === "carry")
+      this.make("controller", { type: "carry", ...first, point: this.point(), files: next.tasks[0].work.files });
     else {
       const entries = next.tasks.map(({ is, work }, at) => ({
         task: is.id,

@@ -22,7 +22,7 @@ test("a faulty plan is sent back with its errors, --approve-plan files drafts, a
   await repo.start("--approve-plan");
   await expect.poll(repo.states).toEqual(["done", "draft", "draft"]);
   expect(prompts.read("planner", 1, 2)).toMatch(
-    /sent back.*depends on "nothing".*not one shell command.*Verify that it works/s,
+    /sent back.*depends on "nothing".*not read as one shell command.*Verify that it works/s,
   );
   expect(await repo.inbox()).toMatchObject([{ title: "2 drafts", commands: ["fleet go 2 3", "fleet task drop 2 3"] }]);
   expect((await repo.fleet("go", "1", "2")).code).toBe(2);

@@ -186,3 +186,35 @@ test("scaling down lets the current run finish, and stopping an agent saves its 
   expect([1, 2].map((id) => repo.upstream("show", `integration/shop:task-${id}`))).toEqual(["run\nrun", "run"]);
   expect(readFileSync(join(repo.dir, ".git/fleet/logs/controller.log"), "utf8")).toBe("");
 });
+
+test("a change that a rename carries into CI config or a reviewer's paths needs that approval or review after all", async () => {
+  const lines = "1\n2\n3\n4\n5\n";
+  const repo = await finishedProject(["One", "Two", "Three"], {
+    files: { "file-1": `ci\n${lines}`, "file-2": `login\n${lines}`, "file-3": `other\n${lines}` },
+    developer: "echo 6 >> file-$FLEET_TASK",
+    roles: { security: { ...command(PASS), when: "auth" } },
+  });
+  repo.write({ "auth/keep": "", ".circleci/keep": "" });
+  for (const [at, to] of [".circleci/config.yml", "auth/login", "moved"].entries())
+    repo.git("mv", `file-${at + 1}`, to);
+  repo.git("commit", "--quiet", "--message=Move them");
+  await repo.runUntilIdle();
+  expect([await repo.states(), (await repo.task(2)).verdict.role]).toEqual([["blocked", "done", "done"], "security"]);
+  expect(await repo.inbox()).toMatchObject([
+    { need: "approval", reason: expect.stringContaining(".circleci/config.yml") },
+  ]);
+  expect(["hand off 1", "pass 3"].map((move) => countMoves(repo, new RegExp(`^${move}`)))).toEqual([1, 1]);
+});
+
+test("a reviewing role that is started binds at once, whatever the brief's state, and to stop it waives nothing", async () => {
+  const repo = await project({ roles: { security: command("sleep 600", 0) } });
+  await repo.start();
+  repo.write({ ".fleet/projects/shop.md": "---\nbsae: main\n---\n" });
+  await repo.ok("scale", "security=1");
+  await repo.ok("stop", "security");
+  await repo.add("One");
+  await expect.poll(repo.inbox).toMatchObject([{ reason: "task 1 waits for the role security" }]);
+  await repo.ok("stop");
+  repo.write({ ".fleet/projects/shop.md": "" });
+  expect(await repo.start("--until-idle")).toContain("security is not in the team this time");
+});

@@ -108,6 +108,11 @@ test("QA files nothing twice, nor what the user dropped, and a fault that outliv
   build(world).work(qa, { tasks: findings });
   expect(world.task(6).blocked).toMatchObject({ need: "relapse", reason: expect.stringContaining("task 5 (Crash)") });
   expect(tasksIn(world.board, "todo")).toEqual([]);
+
+  world.add({});
+  expect(story(build(world)).slice(5)).toContain("qa blocked");
+  world.make("user", { type: "reopen", task: 5, request: "Again" });
+  expect(world.task(6).state).toBe("done");
 });
 
 test("a security review is a second pass, and a new commit voids the first", () => {
@@ -172,4 +177,72 @@ test("config, roles and CI are guarded in any letter case, and notes and templat
   expect(guardedIn([...guarded, ".fleet/docs/stack.md", ".github/ISSUE_TEMPLATE/bug.md", "src/fleet.ts"])).toEqual(
     guarded,
   );
+});
+
+test("the user's pass stands in for one review, and waives neither the next nor the approval", () => {
+  const world = new World({ roles: [roleOf(reviewer), roleOf(security)] }).settle();
+  world.add({});
+  world.work(developer, { files: [".gitlab-ci.yml"] });
+  world.work(verifier);
+  world.work(reviewer, { verdict: "escalate" });
+  const accept = () => world.make("user", { type: "accept", task: 1 }).tasks[0];
+  expect([accept().state, canWork(world, reviewer), canWork(world, security)]).toEqual(["review", false, true]);
+  expect([accept().blocked.need, accept().state]).toEqual(["approval", "merge"]);
+});
+
+test("a reviewing role that joins gets what waits to merge, and what is brought back", () => {
+  const world = new World().settle();
+  world.add({}, {});
+  for (const agent of [developer, developer, verifier, verifier, reviewer, reviewer]) world.work(agent);
+  world.make("user", { type: "drop", task: 2 });
+  world.make("controller", {
+    type: "terms",
+    project: "shop",
+    terms: { ...world.project.terms, roles: [roleOf(reviewer), roleOf(security)] },
+  });
+  world.make("user", { type: "retry", task: 2 });
+  expect([story(world.settle()), canWork(world, reviewer)]).toEqual([["build review", "build review"], false]);
+});
+
+test("QA that was stopped catches up, and docs about a task that is dropped are corrected", () => {
+  const world = new World(TEAM).settle();
+  const staff = (...agents) =>
+    world.make("controller", {
+      type: "terms",
+      project: "shop",
+      terms: { ...world.project.terms, roles: agents.map((agent) => roleOf(agent)) },
+    });
+  world.add({}, {});
+  build(world);
+  staff(reviewer);
+  build(world);
+  staff(reviewer, qa, docs);
+  expect(world.settle().task(3).about).toEqual([1, 2]);
+  world.work(qa, { tasks: [] });
+  build(world.settle(), docs).make("user", { type: "drop", task: 2 });
+  expect(world.settle().task(5)).toMatchObject({ is: { kind: "docs" }, about: [2] });
+});
+
+test("a project that has checks does not stand still for a proposed environment", () => {
+  const environment = { setup: "other", checks: [], services: [], hosts: [] };
+  const stories = [["test"], []].map((checks) => {
+    const world = new World({ checks }).settle();
+    plan(world, [planned("a")], { environment });
+    return [story(world).at(-1), canWork(world, developer)];
+  });
+  expect(stories).toEqual([
+    ["build todo", true],
+    ["environment draft", false],
+  ]);
+});
+
+test("a first task that turns out to need the scaffold lets the scaffold go ahead", () => {
+  const world = new World({ checks: ["test"] }).settle(() => ["test"]);
+  world.make("user", { type: "suggest", project: "shop", environment: { checks: ["test"], services: [], hosts: [] } });
+  world.make("user", { type: "furnish", task: 1, blank: true });
+  world.add({}, {});
+  world.work(developer);
+  expect(nextFor(world.board, developer).idle).toContain("there is no scaffold yet");
+  world.make("user", { type: "edit", task: 2, to: { ...world.task(2).is, depends: [3] } });
+  expect(world.work(developer)).toBe(3);
 });

@@ -20,6 +20,8 @@ test("commands are checks", () => {
     "(cd web && npm test)",
     "test -f a || (echo missing && false)",
     "./check.sh",
+    "pytest -k returns",
+    "grep -q must README.md",
     "python -c 'import a\nprint(a.b)'",
   ];
   expect(commands.filter((command) => !isOneCommand(command))).toEqual([]);
@@ -38,6 +40,9 @@ test("words, or a command with words, are not", () => {
     "npm start and confirm the banner isn't shown",
     "npm ci\nnpm test",
     "- npm test",
+    "npm test is green",
+    "tests pass",
+    "npm test, then open the page",
   ];
   expect(mixes.filter(isOneCommand)).toEqual([]);
 });
@@ -46,6 +51,7 @@ test.for([
   ["1,204 orders, up 12.5% since 2026-03-01.", ["1204 orders", "12.5"], []],
   ["1,204 orders, up 12%.", ["1,204", "112"], ["12"]],
   ["1. In Q3 of 2026, src/v2/a.ts:14 and UTF-8 made $40k, or 3x.", [], ["40", "3"]],
+  ["42. That is USD1200.", [], ["42", "1200"]],
   ["注文は42件、5-7日", ["7"], ["42", "5"]],
 ])("in %j with the figures %j, %j lack a source", ([answer, figures, missing]) => {
   expect(unsourced({ answer, figures: figures.map((figure) => ({ figure, source: "wc" })) }, "How was 2026?")).toEqual(
