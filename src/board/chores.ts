@@ -107,7 +107,7 @@ export function chore(board: Board, move: MoveOf<"chore">): Changes {
   );
   const about = [...new Set([...stuck.flatMap((task) => task.about ?? []), ...due.about])];
   const generation = due.about.reduce((most, id) => Math.max(most, taskOf(board, id).generation ?? 0), 0);
-  const title = `${TITLES[kind]} ${about.length > 5 ? `${about.length} tasks` : `task ${about.join(", ")}`}`;
+  const title = `${TITLES[kind]} ${about.length > 5 ? `${about.length} tasks` : `${about.length > 1 ? "tasks" : "task"} ${about.join(", ")}`}`;
   const wanted = { ...plainTask(kind, title, TEXTS[kind]), role, progress: { about, generation } };
   return {
     summary: `call ${role}: ${title}`,

@@ -165,7 +165,7 @@ export function verdict(board: Board, lock: Lock, { commit, verdict, findings, s
   if (verdict === "changes") return returned(board, task, { cause: "review", notes: findings, failed: [] });
   if (verdict === "escalate") {
     const feedback: Feedback = { cause: "review", notes: findings, failed: [] };
-    const reason = `the ${lock.role} asks for your decision: ${findings.join(" ")}`;
+    const reason = `${lock.role === "reviewer" ? "the reviewer" : `the ${lock.role} review`} asks for your decision: ${findings.join(" ")}`;
     return {
       summary: `escalate ${id}`,
       tasks: [block({ ...task, feedback, round: task.round + 1 }, reason, "todo", "escalation")],

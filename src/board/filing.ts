@@ -50,8 +50,7 @@ const gist = (text: string) =>
 /** The task on the board that a planned one repeats. What the user dropped, QA may not file again and a new brief may. */
 function twinFinder(board: Board, { is: { project, kind } }: Task): (planned: PlannedTask) => Task | undefined {
   const known = [...board.tasks.values()].filter(
-    ({ is, state, archived }) =>
-      is.project === project && is.kind === "build" && !archived && (kind === "qa" || state !== "dropped"),
+    ({ is, state }) => is.project === project && is.kind === "build" && (kind === "qa" || state !== "dropped"),
   );
   const byTitle = new Map(known.map((task) => [gist(task.is.title), task]));
   return ({ title }) => byTitle.get(gist(oneLine(title)));
@@ -157,7 +156,7 @@ export function route(board: Board, lock: Lock, { draft, ...move }: MoveOf<"rout
   const filed = createTasks(board, project, [wanted]);
   return {
     summary: draft ? `draft ${filed[0]?.is.id}: ${draft.title}` : `pass ${id} on to an analyst`,
-    tasks: [finished(task, move.text, filed), ...filed],
+    tasks: [finished(task, draft ? move.text : "", filed), ...filed],
     projects: draft ? [{ ...projectOf(board, project), closed: undefined }] : [],
   };
 }

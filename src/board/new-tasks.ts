@@ -117,6 +117,7 @@ export const superseded = (task: Task): Task => ({
   state: "dropped",
   resume: task.state === "draft" ? "draft" : "todo",
   blocked: undefined,
+  answer: "a later task took its place",
 });
 
 /** A line for each thing that approving it would do. */

@@ -180,7 +180,8 @@ export function nextFor(board: Board, agent: Agent): { subject: Subject } | { id
   if (ready) return { subject: ready.is.id };
 
   const [first] = waiting;
-  if (!first) return { idle: `no task for ${/^[aeiou]/.test(agent.role) ? "an" : "a"} ${agent.role}` };
+  if (!first)
+    return { idle: agent.role.endsWith("er") ? `no task for a ${agent.role}` : `no task for the role ${agent.role}` };
   const more = waiting.length > 1 ? `; ${count(waiting.length - 1, "more task")} waiting` : "";
   return { idle: `task ${first.is.id} waits for ${why(first)}${more}` };
 }

@@ -101,8 +101,9 @@ const resumed = (task: Task, state: State): Task => ({ ...task, state, blocked: 
 export function reply(board: Board, { task: id, text }: MoveOf<"reply">): Changes {
   const before = openTask(board, id);
   const { blocked, state, replies = [] } = before;
-  const instead =
-    state === "draft"
+  const instead = before.environment
+    ? `Approve it with \`fleet go ${id}\`, or write your own in the config and run: fleet task drop ${id}`
+    : state === "draft"
       ? `Start it with \`fleet go ${id}\`, or change it with: fleet task edit ${id}`
       : makesChange(before.is.kind)
         ? `To send it back, run: fleet task reopen ${id} "..."`

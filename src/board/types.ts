@@ -94,7 +94,7 @@ export type Tries = z.infer<typeof Tries>;
 export const NO_TRIES: Tries = { runs: 0, checkpoints: 0, checks: 0, reviews: 0, conflicts: 0, rejections: 0 };
 
 /** Why a blocked task needs the user, when it is not a bound that was reached. */
-const Need = z.enum(["question", "check", "escalation", "approval", "relapse"]);
+const Need = z.enum(["question", "check", "escalation", "approval", "relapse", "settings"]);
 export type Need = z.infer<typeof Need>;
 
 /** What a project is built and checked in, as a planner or a design proposes it. What is left out stays as it is. */

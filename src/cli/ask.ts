@@ -35,9 +35,10 @@ function sayOutcome(board: Board, id: number, holds: string[]): number {
   else if (task.state === "todo" || task.state === "doing") {
     for (const hold of holds) note(hold);
     note(
-      `Task ${id} has no answer yet. It stays on the board, and a running fleet answers it. Then run: fleet task show ${id}`,
+      `Task ${id} has no answer yet. It stays on the board until a fleet can answer it, and the answer will be in: fleet task show ${id}`,
     );
   } else {
+    if (task.is.kind === "analysis") note(`From the analyst, in task ${id}:`);
     if (task.answer) (next ? note : say)(task.answer);
     return next ? sayOutcome(board, next, holds) : 0;
   }
@@ -56,7 +57,7 @@ export async function converse(
   const answer = async () => {
     if (!own) await ask(place, "sync", { project });
     task = await put();
-    note(`Task ${task} is with the chief of staff.`);
+    note(`Waiting for the answer to task ${task}.`);
     return ask(place, "wait", { task, thenStop: own });
   };
   const waited = await (own ? untilDone(place, answer()) : answer());

@@ -1,11 +1,11 @@
 import type { Argv } from "yargs";
 import { anyId, exitWith, id, json } from "./command-parts.ts";
+import { words } from "./free-text.ts";
 import { taskCommands } from "./task-commands.ts";
 
 // Each command's code is loaded only when it runs.
 
 const counts = { type: "string", array: true, describe: "ROLE=N: how many agents a role has" } as const;
-const words = { type: "string", array: true, demandOption: true } as const;
 
 export function commands(cli: Argv): Argv {
   return cli

@@ -8,7 +8,7 @@ import { readOrigin } from "../controller/worktrees.ts";
 import { usageError } from "../errors.ts";
 import { findCheckout } from "../git/checkout.ts";
 import { ownRepo } from "../git/run.ts";
-import { RUNTIMES, type RuntimeName } from "../runtime/site.ts";
+import { RUNTIMES, type RuntimeName, readSite } from "../runtime/site.ts";
 import { slugOf } from "../text.ts";
 
 export interface Context {
@@ -61,3 +61,7 @@ export function findRuntime(typed: string): RuntimeName {
   if (runtime) return runtime;
   throw usageError(`this release has no "${typed}" runtime\nRun it in Docker with: fleet start`);
 }
+
+/** The command that starts the fleet as it last ran. */
+export const startCommand = (place: Place) =>
+  `fleet start${readSite(place)?.runtime === "local" ? " --runtime local" : ""}`;

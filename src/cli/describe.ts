@@ -22,7 +22,7 @@ export function remarkOn(board: Board, task: Task): string {
   const round = task.round > 1 ? `round ${task.round}` : "";
   if (task.blocked) return task.blocked.reason;
   if (holder) return [holder, round].filter(Boolean).join(", ");
-  if (task.state === "dropped") return "";
+  if (task.state === "dropped") return task.answer ?? "";
   const unmet = unmetDependencies(board, task).map((id) =>
     board.tasks.get(id)?.state === "dropped" ? `${id} (dropped)` : id,
   );

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { taskOf } from "../board/board.ts";
 import { briefFile, readBrief } from "../config/briefs.ts";
 import { readConfig } from "../config/config.ts";
@@ -10,9 +11,10 @@ import { readProposal } from "../config/proposal.ts";
 import { readProviders } from "../config/providers.ts";
 import { briefTemplate } from "../config/templates.ts";
 import { type Draft, designJob, type Sitting, serveDesign } from "../controller/design.ts";
+import { tryLock } from "../controller/file-lock.ts";
 import { describeProposal } from "../controller/inbox.ts";
 import { submit } from "../controller/writer.ts";
-import { messageOf, usageError } from "../errors.ts";
+import { FleetError, messageOf, usageError } from "../errors.ts";
 import { readIfPresent, writeWhole } from "../files.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { ProposedEnvironment } from "../link/results.ts";
@@ -36,10 +38,10 @@ const confirm = async (message: string, initialValue: boolean) =>
   (await (await import("@clack/prompts")).confirm({ message, initialValue })) === true;
 
 /** Each change to the draft is on disk within a moment, so that however this ends, it is kept. */
-async function hold(sitting: Sitting, first: Draft, checks: string[]): Promise<void> {
+async function hold(sitting: Sitting, first: Draft, inForce: string | undefined, checks: string[]): Promise<void> {
   const { place, config, staff, role, engine } = sitting;
   const [paths, kept] = [draftPaths(sitting), { ...first }];
-  const job = await designJob(sitting, first, checks);
+  const job = await designJob(sitting, first, inForce, checks);
   // The image that the team will need, so that it is built once.
   const team = [...staff.roles.values()]
     .filter(({ count }) => count > 0)
@@ -73,7 +75,7 @@ async function hold(sitting: Sitting, first: Draft, checks: string[]): Promise<v
 }
 
 /** Only the text is taken. The front matter names the base and the checks, and stays the user's. */
-async function offerBrief(sitting: Sitting, frontMatter: string): Promise<boolean> {
+async function offerBrief(sitting: Sitting, present: { frontMatter: string; body: string }): Promise<boolean> {
   const {
     place,
     project: { name },
@@ -85,13 +87,20 @@ async function offerBrief(sitting: Sitting, frontMatter: string): Promise<boolea
     return true;
   }
   say(`\n${indent(body, "  | ")}\n`);
-  if (!(await confirm(`Use this as ${briefFile(name)}?`, true))) {
+  // The user may have written in the brief since the draft was taken from it.
+  const written = parseBrief(present.body, name, briefFile(name)).text;
+  const lost = (written ?? "").split("\n").filter((line) => !body.includes(line.trim()));
+  if (lost.length > 0)
+    say(`These lines of the present brief are not in it:\n${indent(lost.join("\n"), "  - ")}\n`, "yellow");
+  if (!(await confirm(`Use this as ${briefFile(name)}?`, lost.length === 0))) {
     say(`The draft is kept in ${file}. To go on with it, run: fleet design`);
     return false;
   }
-  writeWhole(fleetPath(place, "projects", `${name}.md`), `${frontMatter}${body}\n`);
+  const earlier = join(place.state, "edits", `${name}-${Date.now()}.md`);
+  if (lost.length > 0) writeWhole(earlier, `${present.frontMatter}${present.body}\n`);
+  writeWhole(fleetPath(place, "projects", `${name}.md`), `${present.frontMatter}${body}\n`);
   rmSync(path);
-  say(`Wrote ${briefFile(name)}.`, "green");
+  say(`Wrote ${briefFile(name)}.${lost.length > 0 ? ` The one before is kept as ${earlier}` : ""}`, "green");
   return true;
 }
 
@@ -119,11 +128,13 @@ async function offerEnvironment(sitting: Sitting): Promise<void> {
     say(
       `\nThe proposed environment:\n${indent(describeProposal(sitting.board, name, environment, sitting.config.setup).join("\n"))}`,
     );
-    if (await confirm("Build and check the project in this?", false)) {
-      const [id = 0] = (await submit(place, { type: "suggest", project: name, environment })).ids;
-      const { board } = await loadContext({ project: name });
-      await approveEnvironment(place, board, taskOf(board, id));
-    }
+    if (!(await confirm("Build and check the project in this?", false)))
+      return say(
+        `It is not applied, and is kept in ${briefFile(`${name}.draft`).replace(/md$/, "json")}. To change it, run: fleet design`,
+      );
+    const [id = 0] = (await submit(place, { type: "suggest", project: name, environment })).ids;
+    const { board } = await loadContext({ project: name });
+    await approveEnvironment(place, board, taskOf(board, id));
   }
   rmSync(path, { force: true });
 }
@@ -139,6 +150,8 @@ export async function design({ agent, ...options }: { agent?: "claude" | "codex"
   const role = { ...roleTaking(staff.roles, "design"), ...(agent && { agent, model: undefined, run: undefined }) };
   const engine = requireEngines(staff, role, "fleet design")[0] as Engine;
   const base = await openProject(place, board, name);
+  if (!tryLock(join(place.state, `design-${name}.lock`)))
+    throw new FleetError(`another \`fleet design\` is at work on the brief of ${name}\nLeave that one first.`);
   const sitting = { place, board, project: { name, base }, config, staff, role, engine };
 
   const current = () =>
@@ -155,11 +168,14 @@ export async function design({ agent, ...options }: { agent?: "claude" | "codex"
   await hold(
     sitting,
     first,
+    earlier && readBrief(place, name)?.text,
     (readBrief(place, name)?.checks ?? config.checks).map(({ run }) => run),
   );
 
-  say(`The conversation cost ${dollars(ledger.spent("task =", 0) - spent)}.`);
-  if (!(await offerBrief(sitting, current().frontMatter))) return;
+  say(
+    `The conversation cost ${dollars(ledger.spent("task =", 0) - spent)}, and cannot be resumed: the draft is what remains of it.`,
+  );
+  if (!(await offerBrief(sitting, current()))) return;
   await offerEnvironment(sitting);
   if (readBrief(place, name)?.text) say("To have it planned and built, run: fleet start");
 }

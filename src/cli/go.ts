@@ -23,6 +23,11 @@ export async function go({
     (a, b) => a.is.id - b.is.id,
   );
   const started = tasks.find(({ state }) => state !== "draft");
+  const meant = started?.filed?.filter((id) => board.folders.draft.has(id)) ?? [];
+  if (meant.length > 0)
+    throw usageError(
+      `task ${started?.is.id} is not a draft, but it filed some\nTo start those, run: fleet go ${meant.join(" ")}`,
+    );
   if (started)
     throw usageError(
       `task ${started.is.id} is not a draft: it is in ${started.state}\nNothing was changed. To see the drafts, run: fleet inbox`,

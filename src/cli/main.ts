@@ -5,19 +5,26 @@ import { codeOf, EXIT, FleetError, messageOf, usageError } from "../errors.ts";
 import { inert } from "../text.ts";
 
 import { commands } from "./commands.ts";
+import { markWords } from "./free-text.ts";
 
 process.stdout.on("error", (error) => {
   // A reader such as `head` has seen enough, or the terminal has closed. The command still finishes what it began.
   if (codeOf(error) !== "EPIPE" && codeOf(error) !== "EIO") throw error;
 });
 
+const MISSING = {
+  one: "an argument is missing: there is %s of %s",
+  other: "an argument is missing: there are %s of %s",
+};
+
 try {
-  await commands(yargs(process.argv.slice(2)))
+  await commands(yargs(markWords(process.argv.slice(2))))
     .scriptName("fleet")
     .usage("fleet turns a brief into reviewed, tested task branches.\n\nUsage: $0 <command>")
     .version(manifest.version)
     .alias("help", "h")
     .locale("en")
+    .updateStrings({ "Not enough non-option arguments: got %s, need at least %s": MISSING as never })
     .parserConfiguration({ "nargs-eats-options": true })
     .wrap(Math.min(100, process.stdout.columns || 100))
     .strict()

@@ -5,7 +5,7 @@ import { readProviders } from "../config/providers.ts";
 import { FleetError, usageError } from "../errors.ts";
 import { writeWhole } from "../files.ts";
 import { BUILT_IN, type Role, readCatalogue, roleFile, roleTaking } from "../roles/catalogue.ts";
-import { describeEngine, enginesOf, staffOf } from "../roles/team.ts";
+import { describeEngine, enginesOf, howToEnlist, isOnCall, staffOf } from "../roles/team.ts";
 import { oneLine } from "../text.ts";
 import { findPlace } from "./context.ts";
 import { say, sayJson, table } from "./output.ts";
@@ -33,8 +33,7 @@ export async function listRoles({ json }: { json?: boolean }): Promise<void> {
       })),
     );
   }
-  const onCall = ({ id, takes }: Role) =>
-    ["ask", "analysis", "design"].includes(takes) && roleTaking(staff.roles, takes).id === id;
+  const onCall = (role: Role) => isOnCall(role) && roleTaking(staff.roles, role.takes).id === role.id;
   const rows = roles.map((role) => [
     role.display ? `${role.id} (${oneLine(role.display)})` : role.id,
     role.takes + (role.when?.length ? ` in ${oneLine(role.when.join(", "), 40)}` : ""),
@@ -43,12 +42,12 @@ export async function listRoles({ json }: { json?: boolean }): Promise<void> {
       ? "no model"
       : role.runs.map((each) => each.replace(/^\w+, /, "")).join(" or ") ||
         `${role.model ?? `${role.tier} tier`}, no key`,
-    role.file ?? oneLine(role.description ?? "", 70),
+    [oneLine(role.description ?? "", 70), role.file].filter(Boolean).join(": "),
   ]);
-  const [head, ...lines] = table([["ROLE", "TAKES", "AGENTS", "RUNS", ""], ...rows]).split("\n");
+  const [head, ...lines] = table([["ROLE", "TAKES", "AGENTS", "RUNS", "ABOUT"], ...rows]).split("\n");
   say(head, "bold");
   say(lines.join("\n"));
-  say("To edit a built-in role, run: fleet roles eject ROLE");
+  say(`To edit a built-in role, run: fleet roles eject ROLE\nTo turn one on, ${howToEnlist("ROLE")}`);
 }
 
 export async function ejectRole({ name }: { name: string }): Promise<void> {
@@ -62,6 +61,8 @@ export async function ejectRole({ name }: { name: string }): Promise<void> {
   const path = fleetPath(place, "roles", `${id}.md`);
   if (lstatSync(path, { throwIfNoEntry: false }))
     throw new FleetError(`${roleFile(id)} exists already\nNothing was changed. For a fresh copy, move it away first.`);
+  const role = readCatalogue(place, readConfig(place)).get(id);
   writeWhole(path, source);
   say(`Wrote ${roleFile(id)}. It takes the built-in one's place at the next \`fleet start\`.`);
+  if (role?.count === 0 && !isOnCall(role)) say(`That role is off. To turn it on, ${howToEnlist(id)}`);
 }

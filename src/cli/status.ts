@@ -6,7 +6,7 @@ import { ask } from "../controller/socket.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { readSite } from "../runtime/site.ts";
 import { count, oneLine } from "../text.ts";
-import { type Context, loadContext, type ProjectOption, tasksOf } from "./context.ts";
+import { type Context, loadContext, type ProjectOption, startCommand, tasksOf } from "./context.ts";
 import { countByState, describeCounts, projectWarnings, taskTable } from "./describe.ts";
 import { readInbox } from "./inbox.ts";
 import { dollars, say, sayJson, table } from "./output.ts";
@@ -74,7 +74,8 @@ export async function status({ json, ...options }: { json?: boolean } & ProjectO
     (task) => task.is.project !== project && (task.state !== "done" || isBuilt(task)),
   );
   if (elsewhere.length > 0) say(`Other projects have ${count(elsewhere.length, "open task")}: fleet projects`);
-  if (tasks.some(isBuilt)) say("To merge what is done, run: fleet close");
+  const built = tasks.filter(isBuilt).length;
+  if (built > 0) say(`${count(built, "task")} built. To merge what is done, run: fleet close`);
   if (!running && unfinished.some((task) => !["blocked", "draft"].includes(task.state)))
-    say("To set the agents to work, run: fleet start");
+    say(`To set the agents to work, run: ${startCommand(place)}`);
 }

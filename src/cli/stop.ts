@@ -2,7 +2,7 @@ import type { Place } from "../config/place.ts";
 import { launch } from "../controller/launch.ts";
 import { ask } from "../controller/socket.ts";
 import { readSite } from "../runtime/site.ts";
-import { findPlace } from "./context.ts";
+import { findPlace, startCommand } from "./context.ts";
 import { say } from "./output.ts";
 
 /** Stops the controller, or collects the agents that a dead one left. False if there was nothing to stop. */
@@ -42,7 +42,7 @@ export async function stop({ names = [] }: { names?: string[] }): Promise<void> 
   const stopped = await stopFleet(place);
   say(
     stopped
-      ? "The fleet has stopped, and its work is saved. To carry on, run: fleet start"
+      ? `The fleet has stopped, and its work is saved. To carry on, run: ${startCommand(place)}`
       : "The fleet is not running.",
   );
 }

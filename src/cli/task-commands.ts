@@ -1,6 +1,7 @@
 import type { Argv } from "yargs";
 import { id, ids, json } from "./command-parts.ts";
 import type { ProjectOption } from "./context.ts";
+import { words } from "./free-text.ts";
 
 export function taskCommands(cli: Argv<ProjectOption>): Argv {
   return cli
@@ -61,7 +62,7 @@ export function taskCommands(cli: Argv<ProjectOption>): Argv {
       (command) =>
         command
           .positional("id", id)
-          .positional("feedback", { type: "string", array: true, demandOption: true })
+          .positional("feedback", words)
           .example('$0 task reopen 3 "Use the existing logger"', ""),
       async (options) => (await import("./task-steer.ts")).reopenTask(options),
     )

@@ -29,7 +29,7 @@ export async function editTask({ id }: { id: string }): Promise<void> {
   const { is, state } = task;
   if (state === "landed" || state === "dropped" || !makesChange(is.kind)) {
     throw usageError(
-      `task ${is.id} ${makesChange(is.kind) ? `has been ${state}` : `is of the kind ${is.kind}`}, so it cannot be edited\nAdd another with: fleet task add`,
+      `task ${is.id} ${makesChange(is.kind) ? `has been ${state}` : `is of the kind ${is.kind}`}, so it cannot be edited\n${task.environment ? `Write your own in .fleet/config.yaml, then run: fleet task drop ${is.id}` : "Add another with: fleet task add"}`,
     );
   }
   // An edit that is refused stays here, and the next one goes on from it.
@@ -46,7 +46,7 @@ export async function editTask({ id }: { id: string }): Promise<void> {
       await submit(place, { type: "edit", task: is.id, to });
       const draft = taskOf((await loadContext()).board, is.id).state === "draft";
       say(
-        draft
+        draft && (state !== "draft" || task.work)
           ? `Task ${is.id} is a draft again. Its work is kept, and its evidence and pass are void.`
           : `Edited task ${is.id}.`,
       );

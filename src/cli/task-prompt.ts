@@ -59,7 +59,7 @@ export async function printPrompt({ id, role: typed }: { id: string; role?: stri
   const role = named ? findRole(staff.roles, named) : duty && roleTaking(staff.roles, duty);
   if (!role) {
     const hint = task.work ? `\nTo see what a reviewer would get, run: fleet task prompt ${is.id} --role reviewer` : "";
-    throw usageError(`task ${is.id} is in ${task.state}, and no run is next for it${hint}`);
+    throw usageError(`task ${is.id} is in ${taskOf(board, is.id).state}, and no run is next for it${hint}`);
   }
   if (role.takes === "review" ? !task.work : role.takes !== is.kind)
     throw usageError(
@@ -91,5 +91,7 @@ export async function printPrompt({ id, role: typed }: { id: string; role?: stri
   const text = `${run.instructions}\n\n${run.prompt}`;
   if (process.stdout.isTTY) say(text);
   else process.stdout.write(`${text}\n`);
-  note(`For the ${role.id} (${engine.mind.model}), in the ${engine.form} form: ${Buffer.byteLength(text)} bytes.`);
+  note(
+    `For the role ${role.id}${engine.cli.name === "command" ? "" : `, on ${engine.mind.model}`}, in the ${engine.form} form: ${Buffer.byteLength(text)} bytes.`,
+  );
 }

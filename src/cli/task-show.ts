@@ -43,7 +43,7 @@ function sections(
     ["Intent", is.text],
     ["Asked for later", task.requests?.join("\n")],
     ["Replies", task.replies?.map(({ to, text }) => `${indent(to, "| ")}\n${text}`).join("\n")],
-    ["Answer", task.answer],
+    ["Answer", task.answer ?? (is.kind === "ask" ? board.tasks.get(task.filed?.[0] ?? 0)?.answer : undefined)],
     ["Filed by", task.origin?.toString()],
     ["Filed", task.filed?.join(", ")],
     ["Role", is.role],

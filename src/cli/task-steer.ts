@@ -6,7 +6,7 @@ import type { Place } from "../config/place.ts";
 import { ask } from "../controller/socket.ts";
 import { submit } from "../controller/writer.ts";
 import { usageError } from "../errors.ts";
-import { findTask, loadContext } from "./context.ts";
+import { findTask, loadContext, startCommand } from "./context.ts";
 import { say } from "./output.ts";
 
 function afterAccept(board: Board, task: Task): string {
@@ -18,7 +18,7 @@ function afterAccept(board: Board, task: Task): string {
 
 export async function hintToStart(place: Place): Promise<void> {
   // A task that was brought back may have opened a closed project again.
-  if (!(await ask(place, "sync", {}))) say("The fleet is not running. To carry on, run: fleet start");
+  if (!(await ask(place, "sync", {}))) say(`The fleet is not running. To carry on, run: ${startCommand(place)}`);
 }
 
 export async function steerTasks(type: "retry" | "accept", { ids }: { ids: string[] }): Promise<void> {
@@ -94,7 +94,9 @@ export async function reply({ id, words }: { id: string; words: string[] }): Pro
   if (blocked && (is.kind === "ask" || is.kind === "analysis"))
     return (await import("./ask.ts")).converse({ ...context, project: is.project }, {}, send);
   await send();
-  say(`Task ${is.id} goes on, with your reply.`);
+  say(
+    `Task ${is.id} ${blocked?.need === "approval" ? `goes back to its developer with your reply, which is no approval. That is: fleet task accept ${is.id}` : "goes on, with your reply."}`,
+  );
   await hintToStart(context.place);
   return 0;
 }

@@ -14,7 +14,7 @@ export function faultInRoleName(name: string): string | undefined {
   if (name === "user" || name === "controller") return `"${name}" cannot be the name of a role`;
   return /^[a-z][a-z\d_]*(-[a-z][a-z\d_]*)*$/.test(name) && name.length <= 40
     ? undefined
-    : "a role is named by words in a-z and 0-9 that start with a letter, joined by hyphens. For any other name, set `name`";
+    : "a role is named by words in a-z, 0-9 and _, joined by hyphens, and each word starts with a letter. For any other name, set `name`";
 }
 
 const Tool = text

@@ -20,15 +20,14 @@ ${toolchain?.checks.length ? `checks: ${JSON.stringify(toolchain.checks)}` : '# 
 # US dollars at list prices. Model calls are refused once one is reached.
 budget: { day: 50, task: 10 }
 
-# Exactly these run, plus a verifier. \`fleet roles\` shows the agent and model that each gets with your keys.
-# To choose, give a role \`agent\` (claude, codex or auto) and \`tier\` (top, mid or small) or \`model\`.
-roles:
-  planner: { count: 1 }
-  developer: { count: 2 }
-  reviewer: { count: 1 }
-  qa: { count: 1 }
-  docs: { count: 1 }
-  # security: { when: [src/auth] }
+# The team is this one, plus your own roles in .fleet/roles/. With \`roles\`, exactly those listed run, plus a verifier.
+# \`fleet roles\` shows the model that each gets. To choose, give it \`agent\` (claude, codex or auto) and \`tier\` or \`model\`.
+# roles:
+#   planner: {}
+#   developer: { count: 2 }
+#   reviewer: {}
+#   qa: {}
+#   docs: {}
 `;
 }
 

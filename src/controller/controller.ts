@@ -8,13 +8,13 @@ import { userIdentity } from "../git/checkout.ts";
 import { FLEET } from "../git/objects.ts";
 import { userRepo } from "../git/run.ts";
 import { roleTaking } from "../roles/catalogue.ts";
-import { type Counts, describeTeam, membersOf, rolesInForce, usualCounts } from "../roles/team.ts";
+import { type Counts, describeTeam, describeUnused, membersOf, rolesInForce, usualCounts } from "../roles/team.ts";
 import { oneLine } from "../text.ts";
 import { collectSite } from "./collect.ts";
 import { Crew } from "./crew.ts";
 import { Dispatch } from "./dispatch.ts";
 import { assemble, type Fleet } from "./fleet.ts";
-import { boardItems, holdItem, type Item, strandedItems } from "./inbox.ts";
+import { boardItems, holdItem, type Item, notifyItem, strandedItems } from "./inbox.ts";
 import { MergeQueue } from "./merge-queue.ts";
 import { Notifier } from "./notifier.ts";
 import { Premises } from "./premises.ts";
@@ -110,7 +110,13 @@ export class Controller {
     this.phase = "up";
     changed();
     if (whole)
-      for (const line of [...describeTeam(staff, members), ...notes, ...(author ? [] : [ANONYMOUS])]) progress(line);
+      for (const line of [
+        ...describeTeam(staff, members),
+        ...describeUnused(staff, members),
+        ...notes,
+        ...(author ? [] : [ANONYMOUS]),
+      ])
+        progress(line);
   }
 
   /** Reads the user's files and branches again. While the image is being built, the start itself will. */
@@ -125,7 +131,11 @@ export class Controller {
   /** The part of the inbox that the board does not show. */
   needs(): Item[] {
     const holds = [...(this.crew?.holds(true) ?? []), ...(this.staffing?.troubles.values() ?? [])];
-    return [...holds.map(holdItem), ...this.stranded()];
+    return [
+      ...holds.map(holdItem),
+      ...this.stranded(),
+      ...(this.notifier?.trouble ? [notifyItem(this.notifier.trouble)] : []),
+    ];
   }
 
   stranded(): Item[] {

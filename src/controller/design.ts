@@ -14,7 +14,7 @@ import { asConnection } from "../link/bytes.ts";
 import type { Job, RequestOf } from "../link/protocol.ts";
 import { readBackground } from "../roles/background.ts";
 import type { Role } from "../roles/catalogue.ts";
-import { Context, join } from "../roles/page.ts";
+import { Context, join, section } from "../roles/page.ts";
 import { showBoard, showSurroundings } from "../roles/prompt.ts";
 import type { Engine, Staff } from "../roles/team.ts";
 import { Allowance } from "./allowance.ts";
@@ -43,6 +43,7 @@ const NO_TASK = 0;
 export async function designJob(
   { place, board, project, config, staff, role, engine }: Sitting,
   draft: Draft,
+  inForce: string | undefined,
   checks: string[],
 ): Promise<Job> {
   const upstream = ownRepo(place.upstream);
@@ -63,6 +64,11 @@ export async function designJob(
       failing: [],
     }),
     showBoard(context, tasks),
+    section(
+      "The brief in force",
+      inForce &&
+        `It is in ${context.attach("in-force.md", inForce)}. The user may have written in it since the draft was begun: take over what the draft lacks.`,
+    ),
   ];
   return {
     takes: "design",

@@ -45,9 +45,10 @@ function commandsFor(board: Board, task: Task, need: Item["need"], reason: strin
   const { id, kind } = task.is;
   const [reply, drop, accept] = [`fleet reply ${id} "..."`, `fleet task drop ${id}`, `fleet task accept ${id}`];
   if (need === "check") return [mendCheck(board, task, reason), reply];
-  if (need === "approval") return [`${accept}    # after: fleet diff ${id}`, reply, drop];
+  if (need === "approval") return [`${accept}    # after: fleet diff ${id}`, `${reply}    # sends it back`, drop];
   if (need === "escalation") return [reply, accept, drop];
   if (need === "relapse") return [`fleet task reopen ${task.relapsed?.[0]} "..."`, drop];
+  if (need === "settings") return [`fleet task retry ${id}    # once it is mended`, drop];
   if (need === "question") return [reply, drop];
   const onlyUnpassed = makesChange(kind) && task.verdict?.verdict === "changes" && !task.saved;
   return [reply, `fleet task retry ${id}`, ...(onlyUnpassed ? [accept] : []), drop];
@@ -116,7 +117,13 @@ function draftItems(board: Board): Item[] {
         "nothing is built until you decide on this environment:",
         ...describeProposal(board, first.is.project, first.environment),
       ];
-      return { key, need: "environment", ...about(first), reason: reason.join("\n"), commands: [go, drop] };
+      return {
+        key,
+        need: "environment",
+        ...about(first),
+        reason: reason.join("\n"),
+        commands: [go, `${drop}    # to keep the config's, or write your own there`],
+      };
     }
     if (tasks.length === 1)
       return {
@@ -246,6 +253,11 @@ export function strandedItems(board: Board, agents: Agent[], roles: Catalogue): 
 export function holdItem(reason: string): Item {
   const commands = ["fleet stop && fleet start    # once it is mended"];
   return { key: `hold ${reason}`, need: "agent", tasks: [], title: "Agents cannot work", reason, commands };
+}
+
+export function notifyItem(reason: string): Item {
+  const commands = ["fleet stop && fleet start    # once `notify` is mended in .git/fleet/settings.yaml"];
+  return { key: "notify", need: "settings", tasks: [], title: "You are not being notified", reason, commands };
 }
 
 export function describeItem({ title, reason, commands }: Item): string {

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { CREDENTIAL_VARIABLES } from "../config/providers.ts";
 import { readSettings } from "../config/settings.ts";
 import { messageOf } from "../errors.ts";
@@ -17,6 +17,8 @@ const TIME_LIMIT_MS = 30_000;
 
 /** Gives each new item of the inbox to the user's `notify` command, once, across restarts too. */
 export class Notifier {
+  /** Why the command failed, until it next works. */
+  trouble: string | undefined;
   private readonly pump: Pump;
   private readonly path: string;
   private readonly sent: Set<string>;
@@ -80,17 +82,26 @@ export class Notifier {
     const child = spawn("sh", ["-c", command], {
       cwd: this.fleet.place.root,
       env,
-      stdio: ["pipe", "ignore", "inherit"],
+      stdio: ["pipe", "ignore", "pipe"],
       timeout: TIME_LIMIT_MS,
       killSignal: "SIGKILL",
     });
     child.stdin.on("error", () => {}).end(`${inert(describeItem(item))}\n`);
+    let said = "";
+    child.stderr.setEncoding("utf8").on("data", (chunk) => {
+      said = (said + chunk).slice(-300);
+    });
     const [code] = await once(child, "exit");
-    if (code !== 0)
-      this.fleet.log.write(
-        "controller",
-        `the notify command ${code ? `failed with exit code ${code}` : "was stopped after 30 s"}`,
-      );
+    await setImmediate();
+    const trouble =
+      code === 0
+        ? undefined
+        : oneLine(
+            `the notify command ${code ? `failed with exit code ${code}` : "was stopped after 30 s"}${said && `: ${said}`}`,
+            400,
+          );
+    if (trouble && trouble !== this.trouble) this.fleet.log.write("controller", trouble);
+    this.trouble = trouble;
     return code === 0;
   }
 }

@@ -43,6 +43,8 @@ export function meets(terms: Terms | undefined, wanted: Partial<Terms>): boolean
 export class Projects {
   private readonly inTurn = takingTurns();
   private readonly watch: BaseWatch;
+  /** Once asked for, it holds for every plan until the fleet stops. */
+  private approving = false;
 
   constructor(
     private readonly fleet: Fleet,
@@ -63,6 +65,7 @@ export class Projects {
       const { project: current, allow } = readSettings(place);
       const busy = new Set(tasksIn(store.board, ...UNFINISHED, "done").map((task) => task.is.project));
       const notes: string[] = [];
+      this.approving ||= Boolean(approvePlan);
       network.reload();
       notes.push(...(await this.setRoles()));
       for (const { name, closed } of [...store.board.projects.values()]) {
@@ -70,7 +73,7 @@ export class Projects {
         try {
           const brief = readBrief(place, name);
           await this.syncTerms(name, brief, allow);
-          if (plan) notes.push(...(await this.plan(name, brief, busy.has(name), approvePlan)));
+          if (plan) notes.push(...(await this.plan(name, brief, busy.has(name), this.approving)));
         } catch (error) {
           if (name === own || !(error instanceof FleetError)) throw error;
           notes.push(`${name} is not up to date: ${error.message}`);
@@ -146,7 +149,7 @@ export class Projects {
     for (const role of (line && team) ?? []) await readSkills(store.upstream, line?.base.commit ?? "", role);
   }
 
-  private async plan(name: string, brief: Brief | undefined, busy: boolean, approve = false): Promise<string[]> {
+  private async plan(name: string, brief: Brief | undefined, busy: boolean, approve: boolean): Promise<string[]> {
     const { store } = this.fleet;
     const { planned, terms } = projectOf(store.board, name);
     const unchecked = `${name} has no checks, so a task without its own merges unchecked. Add \`checks\` to ${CONFIG_FILE}.`;

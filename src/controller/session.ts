@@ -2,7 +2,7 @@ import type { Duplex } from "node:stream";
 import { Refusal, refuseUnless } from "../board/board.ts";
 import { lockOf } from "../board/claims.ts";
 import type { MadeMove } from "../board/store.ts";
-import { messageOf } from "../errors.ts";
+import { EXIT, FleetError, messageOf } from "../errors.ts";
 import type { ReplyOf } from "../link/protocol.ts";
 import type { Member } from "../roles/team.ts";
 import type { Dispatch } from "./dispatch.ts";
@@ -107,7 +107,12 @@ export class Session {
         ]);
         return { job };
       } catch (error) {
-        await release(fleet, member, lock, { cause: "failed", reason: messageOf(error) });
+        // To try again would not mend a mistake in the user's files.
+        const mistake = error instanceof FleetError && error.exitCode === EXIT.usage;
+        await release(fleet, member, lock, {
+          reason: messageOf(error),
+          ...(mistake ? { cause: "blocked", need: "settings" } : { cause: "failed" }),
+        });
         return { idle: messageOf(error) };
       }
     } finally {

@@ -117,7 +117,12 @@ export class Staffing {
             this.fleet.log.write("controller", line),
           );
         } catch (error) {
-          this.troubles.set(duty, messageOf(error));
+          this.troubles.set(
+            duty,
+            messageOf(error)
+              .replace("then: fleet start", "then: fleet stop && fleet start")
+              .replace(/\nTo see fleet work.*/, ""),
+          );
         }
       });
     }

@@ -5,10 +5,10 @@ import { Mirror } from "../board/mirror.ts";
 import type { UserMove } from "../board/moves.ts";
 import { Store } from "../board/store.ts";
 import { createState, fleetPath, type Place } from "../config/place.ts";
-import { FleetError, messageOf, usageError } from "../errors.ts";
+import { FleetError, usageError } from "../errors.ts";
 import { ownRepo } from "../git/run.ts";
-import { openDatabase } from "../ledger/ledger.ts";
 import { ActivityLog } from "./activity-log.ts";
+import { tryLock } from "./file-lock.ts";
 import type { Made } from "./requests.ts";
 import { ask } from "./socket.ts";
 
@@ -20,34 +20,13 @@ export interface Writer {
   close(): Promise<void>;
 }
 
-/** A connection that nothing refers to is collected, and its lock with it. */
-const held = new Set<unknown>();
-
-/** SQLite's file lock is one that the system frees when its holder dies, so it is never stale. */
-function tryLock(place: Place): (() => void) | undefined {
-  const database = openDatabase(join(place.state, "writer.lock"));
-  try {
-    database.exec("PRAGMA busy_timeout = 0; PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
-    held.add(database);
-    return () => {
-      held.delete(database);
-      database.exec("COMMIT");
-      database.close();
-    };
-  } catch (error) {
-    database.close();
-    if (/locked|busy/i.test(messageOf(error))) return undefined;
-    throw error;
-  }
-}
-
 /** Makes this process the board's one writer. Undefined when a controller is that already. */
 export async function becomeWriter(place: Place): Promise<Writer | undefined> {
   createState(place);
   fleetPath(place);
   for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(10 + Math.random() * 40)) {
     if (await ask(place, "agents", {})) return undefined;
-    const unlock = tryLock(place);
+    const unlock = tryLock(join(place.state, "writer.lock"));
     if (!unlock) continue;
     const store = await Store.open(ownRepo(place.upstream), new Mirror(place.root));
     const log = new ActivityLog(place);

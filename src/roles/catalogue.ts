@@ -99,6 +99,11 @@ export function catalogueOf(config: Config, files = new Map<string, Layer>()): C
     const wanted = config.roles ? entries.has(id) && (count ?? 1) : (count ?? usual);
     catalogue.set(id, { ...settings, id, display, takes, prompt, count: (takes !== "design" && wanted) || 0 });
   }
+  for (const { id, display = id } of catalogue.values()) {
+    const other = display.toLowerCase();
+    if (other !== id && (catalogue.has(other) || other === "verifier"))
+      throw usageError(`the role ${id} has the name "${display}", which is another role's\nGive it another \`name\`.`);
+  }
   const description = "Runs the checks, with no model";
   const { name: display, count = 1 } = verifier ?? {};
   return catalogue.set("verifier", { id: "verifier", display, takes: "verify", description, prompt: "", count });

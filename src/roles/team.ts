@@ -193,3 +193,16 @@ export function describeTeam({ providers }: Staff, members: Member[]): string[] 
   }
   return ["Team:", ...lines];
 }
+
+export const howToEnlist = (id: string) =>
+  `list it with the others under \`roles\` in ${CONFIG_FILE}, or run: fleet start ${id}=1`;
+export const isOnCall = ({ takes }: Role) => takes === "ask" || takes === "analysis" || takes === "design";
+
+/** Someone who has written a role expects it to run. */
+export function describeUnused({ roles }: Staff, members: Member[]): string[] {
+  return [...roles.values()]
+    .filter(
+      (role) => role.file && role.count === 0 && !isOnCall(role) && !members.some((member) => member.role === role.id),
+    )
+    .map(({ id, file }) => `${file} is not in the team. To have it run, ${howToEnlist(id)}`);
+}

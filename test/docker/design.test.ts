@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
@@ -21,7 +21,8 @@ function designer(call) {
       shell: "cd /work/repo; echo \"<$(cat README.md) and $(grep -c 'Sell ' ../context/brief.md)>\"; env | grep _KEY=",
     };
   if (!drink) return { text: `I read ${/<(.*?)>/.exec(seen)?.[1]}. What do you sell?` };
-  const write = `cd /work/context; echo 'Sell ${drink}.' >> brief.md; echo '${ENVIRONMENT}' > environment.json`;
+  const [, brief, environment] = /draft is the file `(.*?)`.*also write `(.*?)`/s.exec(call.text);
+  const write = `echo 'Sell ${drink}.' >> ${brief}; echo '${ENVIRONMENT}' > ${environment}`;
   return written === undefined ? { shell: write } : { text: "It is in the draft." };
 }
 
@@ -60,9 +61,12 @@ describe.skipIf(!engine)("fleet design, in a real terminal", () => {
     await expect.poll(running).toBe("");
     expect(repo.read(".fleet/projects/shop.md")).toBe(template);
 
+    repo.write({ ".fleet/projects/shop.md": `${template}Written by hand.\n` });
     await converse(terminal, "codex", 1, "cake");
     await type(terminal, "/exit");
-    await terminal.shows(/Sell tea\.\n.*Sell cake\..*Use this as \.fleet\/projects\/shop\.md\?/s);
+    await terminal.shows(
+      /Sell tea\.\n.*Sell cake\..*not in it:\n {2}- Written by hand\..*Use this as \.fleet\/projects\/shop\.md\?/s,
+    );
     terminal.press("y");
     await terminal.shows(/check: sh check\.sh.*Build and check the project in this\?/s);
     terminal.press("y");
@@ -73,6 +77,7 @@ describe.skipIf(!engine)("fleet design, in a real terminal", () => {
     );
     expect(repo.read(".fleet/config.yaml")).toMatch(/# A change merges only if.*checks:\n {2}- sh check\.sh/s);
     expect([existsSync(join(repo.dir, DRAFT)), running(), await repo.inbox()]).toEqual([false, "", []]);
+    expect(readFileSync(/kept as (\S+)/.exec(terminal.screen())[1], "utf8")).toContain("Written by hand.");
     expect((await repo.status()).spend.usd).toBeGreaterThan(0);
     const inside = model.calls.flatMap((call) => call.toolOutputs).join();
     expect(inside).toContain("_KEY=fleet-dummy-key");

@@ -205,6 +205,7 @@ const steps = fc.array(
     step(2, { ...is("rebase"), pick }),
     step(1, { ...is("brief"), pick }),
     step(1, is("ask")),
+    step(1, is("approve")),
   ),
   { minLength: 250, maxLength: 500 },
 );
@@ -290,6 +291,11 @@ function play(world, step) {
       const some = entries.filter((_, at) => at !== pick % 3).map((entry) => ({ ...entry, ...world.point() }));
       return world.make("user", { type: "trial", project: "shop", base: base?.commit ?? "", entries: some });
     }
+    case "approve":
+      return world.make("user", {
+        type: "accept",
+        task: [...world.board.tasks.values()].find(({ blocked }) => blocked?.need === "approval")?.is.id,
+      });
     case "ask":
       return world.make("user", { type: "ask", project: "shop", text: "The user's words" });
     case "brief":

@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { expect, test } from "vitest";
 import { countMoves, promptKeeper } from "../kit/inspect.ts";
@@ -27,6 +28,9 @@ test("a faulty plan is sent back with its errors, --approve-plan files drafts, a
   expect(await repo.inbox()).toMatchObject([{ title: "2 drafts", commands: ["fleet go 2 3", "fleet task drop 2 3"] }]);
   expect((await repo.fleet("go", "1", "2")).code).toBe(2);
   await repo.ok("go", "--all");
+  await expect.poll(repo.states).toEqual(["done", "done", "done"]);
+  await repo.ok("close", "--yes");
+  await repo.ok("stop");
 
   repo.write({ ".fleet/projects/shop.md": "Coffee too" });
   await repo.start("--until-idle");
@@ -78,7 +82,7 @@ test("an empty repository: one approval applies the planner's environment, and i
 });
 
 test("with no fleet running, ask answers, asks back, or drafts the user's exact words, and starts nobody else", async () => {
-  const words = '/let  `users` export\n# it\'s $HOME "now"';
+  const words = '--let  `users` export\n# it\'s $HOME "now"';
   const draft = {
     action: "draft",
     title: "Export orders",
@@ -97,13 +101,15 @@ test("with no fleet running, ask answers, asks back, or drafts the user's exact 
     code: 3,
     stdout: expect.stringContaining('| Which format?\n  Run: fleet reply 3 "..."'),
   });
-  expect(await repo.ok("reply", "3", "CSV")).toMatch(/^Draft 4: Export orders.*test -f task-4.txt.*fleet go 4/s);
+  expect(await repo.ok("reply", "3", "CSV", "-v", "help")).toMatch(
+    /^Draft 4: Export orders.*test -f task-4.txt.*fleet go 4/s,
+  );
   const drafted = await repo.task(4);
   expect(drafted).toMatchObject({
     state: "draft",
     text: `${words}\n\n## Acceptance\n\n- A CSV`,
     after: ["true"],
-    replies: [{ text: "CSV" }],
+    replies: [{ text: "CSV -v help" }],
   });
   expect(await repo.status()).toMatchObject({ controller: null, tasks: [{ state: "todo" }, {}, {}, {}] });
 
@@ -139,4 +145,11 @@ test("a data question goes to the analyst, who is called in, reads the sources, 
   );
   expect(prompts.read("analyst", 2, 1)).not.toContain(data);
   expect(await repo.agents()).toEqual(["developer-1", "reviewer-1", "verifier-1", "chief-1", "analyst-1"]);
+  expect(await repo.ok("task", "show", "1")).toContain("3 orders by 17 users");
+
+  rmSync(data, { recursive: true });
+  expect(await repo.fleet("ask", "And now?")).toMatchObject({
+    code: 3,
+    stdout: expect.stringMatching(/the data source sales is no file or folder.*Run: fleet task retry 4/s),
+  });
 });

@@ -94,9 +94,15 @@ test("the reviewer is pointed to idle checks, strays, tests and check scripts, a
 
 test("a change to CI config is reviewed, and then merges only on the user's word", async () => {
   const repo = await project({ developer: "mkdir -p .github/workflows; touch .github/workflows/ci.yml" });
+  repo.settle({ notify: "echo no such phone >&2; exit 9" });
   await repo.add("One");
   await repo.start();
-  await expect.poll(repo.inbox).toMatchObject([{ need: "approval", tasks: [1] }]);
+  await expect
+    .poll(repo.inbox)
+    .toMatchObject([
+      { reason: "the notify command failed with exit code 9: no such phone" },
+      { need: "approval", tasks: [1] },
+    ]);
   expect(filesOnIntegration(repo)).toEqual(["README.md"]);
   await repo.ok("task", "accept", "1");
   await expect.poll(repo.states).toEqual(["done"]);
@@ -119,13 +125,16 @@ test("a user's own roles have their prompts, names, paths and skills, and `task 
       audit: command(`${prompts.keep}; grep -q 'From the base' ../context/skills/sql/more/notes && ${PASS}`),
     },
   });
+  repo.write({
+    ".fleet/roles/dba.md": "---\ntakes: build\nname: The Librarian\n---\nYou keep the schema.",
+    ".fleet/roles/audit.md": "---\ntakes: review\nwhen: '**/*.sql'\nskills: sql\n---\nYou audit queries.",
+    ".fleet/roles/unlisted.md": "---\ntakes: review\n---",
+    ".fleet/review.md": "No default exports.",
+  });
   await repo.ok("roles", "eject", "developer");
   expect((await repo.fleet("roles", "eject", "developer")).code).toBe(1);
   repo.write({
     ".fleet/roles/developer.md": `${repo.read(".fleet/roles/developer.md")}\n## Ours\n\nUse tabs.`,
-    ".fleet/roles/dba.md": "---\ntakes: build\nname: The Librarian\n---\nYou keep the schema.",
-    ".fleet/roles/audit.md": "---\ntakes: review\nwhen: '**/*.sql'\nskills: sql\n---\nYou audit queries.",
-    ".fleet/review.md": "No default exports.",
   });
   expect(await repo.ok("roles")).toMatch(/dba \(The Librarian\) +build +1 +your command +\.fleet\/roles\/dba\.md/);
   expect((await repo.fleet("task", "add", "-m", withFrontMatter({ role: "audit" }, "x"))).stderr).toContain(
@@ -134,7 +143,7 @@ test("a user's own roles have their prompts, names, paths and skills, and `task 
   await repo.add(withFrontMatter({ role: "developer" }, "Code"), withFrontMatter({ role: "the librarian" }, "Schema"));
   const foretold = await repo.ok("task", "prompt", "1");
 
-  await repo.start("audit=0");
+  expect(await repo.start("audit=0")).toContain(".fleet/roles/unlisted.md is not in the team");
   await expect
     .poll(repo.inbox)
     .toMatchObject([{ reason: "task 2 waits for the role audit", commands: ["fleet start audit=1"] }]);

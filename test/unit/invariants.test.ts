@@ -140,8 +140,11 @@ const filesHandedOff = ({ own }) => {
 test("invariant 5: a change to CI config merges only once the user has accepted that commit", () => {
   holdsFor(
     merges.filter((merge) => filesHandedOff(merge)[0]?.startsWith(".github")),
-    3,
-    ({ sinceHandoff }) => sinceHandoff.some(({ move }) => move.type === "accept"),
+    20,
+    ({ task, sinceHandoff }) =>
+      sinceHandoff.some(
+        ({ move, before }) => move.type === "accept" && before.tasks.get(task.is.id).blocked?.need === "approval",
+      ),
   );
 });
 

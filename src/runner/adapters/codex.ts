@@ -59,7 +59,7 @@ function commandFor(model: string, run: Opening, mode: string[], more: string[])
 
 /** Inside a repository it would first ask whether to trust that, and a yes would load the repository's config. */
 export function talkToCodex(model: string, run: Opening): Talk {
-  const instructions = `${run.instructions}\n\nThe repository is ${run.cwd}. Run each command there: the paths given here start from it.`;
+  const instructions = `${run.instructions}\n\nThe repository is ${run.cwd}. Relative paths start from there.`;
   return { ...commandFor(model, { ...run, instructions }, ["--no-daemon"], [run.prompt]), cwd: dirname(run.cwd) };
 }
 

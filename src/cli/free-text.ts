@@ -1,0 +1,43 @@
+// To yargs, a word that starts with a dash is an option, and a last word "help" is a call for help.
+
+/** Each command that ends in the user's own words, with the number of arguments up to there. */
+const BEFORE_WORDS: [command: string, length: number][] = [
+  ["ask", 1],
+  ["reply", 2],
+  ["task reopen", 3],
+];
+const OPTION = /^--(project|runtime)(=|$)/;
+
+/** No argument can hold this. */
+const MARK = "\0";
+
+/** Marks those words, so that they are taken as they were typed. */
+export function markWords(args: string[]): string[] {
+  const before: string[] = [];
+  let [optionValue, onlyWords, begun] = [false, false, false];
+  return args.flatMap((arg) => {
+    const reached = BEFORE_WORDS.some(
+      ([command, length]) => before.length === length && `${before.join(" ")} `.startsWith(`${command} `),
+    );
+    const option = optionValue || (!onlyWords && (OPTION.test(arg) || (!begun && /^(-h|--help)$/.test(arg))));
+    optionValue = option && !optionValue && /^--(project|runtime)$/.test(arg);
+    if (option) return arg;
+    if (!reached) {
+      before.push(arg);
+      return arg;
+    }
+    if (arg === "--" && !begun && !onlyWords) {
+      onlyWords = true;
+      return [];
+    }
+    begun = true;
+    return MARK + arg;
+  });
+}
+
+export const words = {
+  type: "string",
+  array: true,
+  demandOption: true,
+  coerce: (marked: string[]) => marked.map((word) => word.replace(MARK, "")),
+} as const;

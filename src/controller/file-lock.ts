@@ -1,0 +1,23 @@
+import { messageOf } from "../errors.ts";
+import { openDatabase } from "../ledger/ledger.ts";
+
+/** A connection that nothing refers to is collected, and its lock with it. */
+const held = new Set<unknown>();
+
+/** SQLite's file lock is one that the system frees when its holder dies, so it is never stale. */
+export function tryLock(path: string): (() => void) | undefined {
+  const database = openDatabase(path);
+  try {
+    database.exec("PRAGMA busy_timeout = 0; PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
+    held.add(database);
+    return () => {
+      held.delete(database);
+      database.exec("COMMIT");
+      database.close();
+    };
+  } catch (error) {
+    database.close();
+    if (/locked|busy/i.test(messageOf(error))) return undefined;
+    throw error;
+  }
+}
