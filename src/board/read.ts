@@ -12,17 +12,21 @@ export interface Snapshot {
   entries: TreeEntry[];
 }
 
+/** By blob id. A command that reads the board again gets from git only the files that have changed. */
+let lastRead = new Map<string, string | undefined>();
+
 /** The board at one commit. Needs no lock and no controller. */
 export async function readSnapshot(upstream: Repo, at = BOARD_REF): Promise<Snapshot> {
   const commit = existsSync(upstream.dir) ? await resolve(upstream, at) : undefined;
   if (!commit) return { board: emptyBoard(), commit, entries: [] };
   const entries = await listTree(upstream, commit);
   const blobs = entries.filter((entry) => entry.type === "blob");
-  const contents = await readBlobs(
-    upstream,
-    blobs.map((blob) => blob.oid),
-  );
-  return { board: parseBoard(new Map(blobs.map((blob, at) => [blob.path, contents[at] ?? ""]))), commit, entries };
+  const contents = new Map(blobs.map(({ oid }) => [oid, lastRead.get(oid)]));
+  const missing = [...contents.keys()].filter((oid) => contents.get(oid) === undefined);
+  for (const [at, text] of (missing.length > 0 ? await readBlobs(upstream, missing) : []).entries())
+    contents.set(missing[at] ?? "", text);
+  lastRead = contents;
+  return { board: parseBoard(new Map(blobs.map(({ path, oid }) => [path, contents.get(oid) ?? ""]))), commit, entries };
 }
 
 export async function readBoard(upstream: Repo): Promise<Board> {
