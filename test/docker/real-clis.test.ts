@@ -287,7 +287,10 @@ describe.skipIf(!engine)("the real Claude Code and Codex, against the mock model
   test("with a subscription token alone, another model reviews, and start says so", {
     timeout: BUILD_TIME,
   }, async () => {
-    const model = await mockModel((call) => (roleOf(call) === "developer" ? BUILD(call) : PASS));
+    const NOTHING_TO_DO = { json: { tasks: [], outcome: "done" } };
+    const model = await mockModel(
+      (call) => ({ developer: BUILD(call), reviewer: PASS })[roleOf(call)] ?? NOTHING_TO_DO,
+    );
     const repo = await shop(model, undefined, {
       ANTHROPIC_BASE_URL: model.url,
       CLAUDE_CODE_OAUTH_TOKEN: "made-up-token",
@@ -298,6 +301,7 @@ describe.skipIf(!engine)("the real Claude Code and Codex, against the mock model
       "One model family only: claude-opus-5-6 (anthropic) reviews the work of a different model, claude-sonnet-5-6",
     );
     expect(said).toContain("on CLAUDE_CODE_OAUTH_TOKEN");
+    expect((await repo.status()).tasks.map(({ kind }) => kind)).toEqual(["build", "qa", "docs"]);
     expect(new Set(model.calls.map(({ headers }) => [headers.authorization, headers["x-api-key"]].join()))).toEqual(
       new Set(["Bearer made-up-token,"]),
     );
