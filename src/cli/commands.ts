@@ -1,5 +1,6 @@
 import type { Argv } from "yargs";
 import { anyId, exitWith, id, json } from "./command-parts.ts";
+import { engineCommands } from "./engine-commands.ts";
 import { words } from "./free-text.ts";
 import { taskCommands } from "./task-commands.ts";
 
@@ -8,7 +9,7 @@ import { taskCommands } from "./task-commands.ts";
 const counts = { type: "string", array: true, describe: "ROLE=N: how many agents a role has" } as const;
 
 export function commands(cli: Argv): Argv {
-  return cli
+  const main = cli
     .option("project", { type: "string", describe: "Act on this project, not the current one" })
     .command(
       "new [name]",
@@ -162,4 +163,5 @@ export function commands(cli: Argv): Argv {
     .command("demo", "Watch scripted agents build a sample app, with no key", {}, async () =>
       (await import("./demo.ts")).demo(),
     );
+  return engineCommands(main);
 }
