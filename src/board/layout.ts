@@ -1,6 +1,7 @@
+import type * as z from "zod";
 import { requireFormat } from "../errors.ts";
 import { slugOf } from "../text.ts";
-import { applyChanges, emptyBoard, padId, tipOf } from "./board.ts";
+import { applyChanges, emptyBoard, padId, taskOf, tipOf } from "./board.ts";
 import { type Board, Definition, Lock, Progress, Project, type State, type Subject, type Task } from "./types.ts";
 
 // How the board is laid out in git: its files, and the refs that follow from them.
@@ -40,19 +41,33 @@ export function parseTaskFile(file: string): Definition {
   return Definition.parse({ ...Object.fromEntries(fields), text: file.slice(file.indexOf("\n\n", end) + 2, -1) });
 }
 
-export function parseBoard(files: Map<string, string>): Board {
-  requireFormat("the board", files.get(FORMAT_PATH), FORMAT);
-  const board = emptyBoard();
+/** Takes in files that are new or changed, and the paths of those that are gone. A task is never gone, only moved. */
+export function takeFiles(board: Board, files: Map<string, string>, removed: string[] = []): void {
+  if (files.has(FORMAT_PATH)) requireFormat("the board", files.get(FORMAT_PATH), FORMAT);
+  const unlock = [...board.locks.keys()].filter((subject) => removed.includes(lockPath(subject)));
+  applyChanges(board, { unlock });
+  const placed = new Map<number, Pick<Task, "is" | "state">>();
+  const records = new Map<number, z.infer<typeof Progress>>();
   for (const [path, content] of files) {
     const [, area, ...rest] = path.split("/");
     if (area === "projects") applyChanges(board, { projects: [Project.parse(JSON.parse(content))] });
     if (area === "locks") applyChanges(board, { lock: Lock.parse(JSON.parse(content)) });
+    if (area === "records") records.set(Number.parseInt(rest.at(-1) ?? "", 10), Progress.parse(JSON.parse(content)));
     if (area === "tasks" || area === "archive") {
       const is = parseTaskFile(content);
-      const progress = Progress.parse(JSON.parse(files.get(recordPath(is.id)) ?? ""));
-      applyChanges(board, { tasks: [{ is, state: rest.at(-2) as State, ...progress }] });
+      placed.set(is.id, { is, state: rest.at(-2) as State });
     }
   }
+  for (const id of new Set([...placed.keys(), ...records.keys()])) {
+    const { is, state } = placed.get(id) ?? taskOf(board, id);
+    applyChanges(board, { tasks: [{ ...(records.get(id) ?? taskOf(board, id)), is, state }] });
+  }
+}
+
+export function parseBoard(files: Map<string, string>): Board {
+  requireFormat("the board", files.get(FORMAT_PATH), FORMAT);
+  const board = emptyBoard();
+  takeFiles(board, files);
   return board;
 }
 

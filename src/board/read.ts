@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { listTree, readBlobs, resolve, type TreeEntry } from "../git/read.ts";
-import { git, type Repo } from "../git/run.ts";
+import { NO_COMMIT } from "../git/refs.ts";
+import { gitList, type Repo } from "../git/run.ts";
 import { emptyBoard } from "./board.ts";
-import { BOARD_REF, parseBoard } from "./layout.ts";
+import { BOARD_REF, parseBoard, takeFiles } from "./layout.ts";
 import type { Board } from "./types.ts";
 
 export interface Snapshot {
@@ -33,19 +34,17 @@ export async function readBoard(upstream: Repo): Promise<Board> {
   return (await readSnapshot(upstream)).board;
 }
 
-/** Each move's commit names the tasks that it touched, in lines of this form. */
-export const taskTrailer = (id: number) => `Task: ${id}`;
-
-export interface PastMove {
-  at: string;
-  by: string;
-  summary: string;
-}
-
-export async function readHistory(upstream: Repo, id: number): Promise<PastMove[]> {
-  const args = ["log", "--reverse", `--grep=^${taskTrailer(id)}$`, "--format=%aI%x00%an%x00%s", BOARD_REF, "--"];
-  return (await git(upstream, args)).split("\n").map((line) => {
-    const [at = "", by = "", summary = ""] = line.split("\0");
-    return { at, by, summary };
-  });
+/** Brings a board that was read at one commit up to another, at the cost of the difference alone. */
+export async function catchUp(upstream: Repo, board: Board, from: string, to: string): Promise<void> {
+  const fields = await gitList(upstream, ["diff-tree", "-r", "-z", from, to]);
+  const changes = fields.flatMap((field, at) =>
+    at % 2 ? [] : { path: fields[at + 1] ?? "", oid: field.split(" ")[3] ?? "" },
+  );
+  const written = changes.filter(({ oid }) => oid !== NO_COMMIT);
+  const texts = await readBlobs(
+    upstream,
+    written.map(({ oid }) => oid),
+  );
+  const removed = changes.filter(({ oid }) => oid === NO_COMMIT).map(({ path }) => path);
+  takeFiles(board, new Map(written.map(({ path }, at) => [path, texts[at] ?? ""])), removed);
 }

@@ -7,10 +7,11 @@ import { git, ownRepo, type Repo } from "../git/run.ts";
 import { oneLine } from "../text.ts";
 import { takingTurns } from "../turns.ts";
 import { applyChanges, noteClaim } from "./board.ts";
+import { taskTrailer } from "./history.ts";
 import * as layout from "./layout.ts";
 import type { Mirror } from "./mirror.ts";
 import type { Actor, Move } from "./moves.ts";
-import { readSnapshot, type Snapshot, taskTrailer } from "./read.ts";
+import { readSnapshot, type Snapshot } from "./read.ts";
 import { decide } from "./rules.ts";
 import type { Board, Changes } from "./types.ts";
 

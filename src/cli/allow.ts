@@ -4,9 +4,9 @@ import { readSettings, updateSettings } from "../config/settings.ts";
 import { ask } from "../controller/socket.ts";
 import { usageError } from "../errors.ts";
 import { findPlace } from "./context.ts";
-import { say } from "./output.ts";
+import { say, sayJson } from "./output.ts";
 
-export async function allow({ hosts = [] }: { hosts?: string[] }): Promise<void> {
+export async function allow({ hosts = [], json }: { hosts?: string[]; json?: boolean }): Promise<void> {
   const place = await findPlace();
   const added = hosts.map((typed) => {
     const host = parseHost(typed.trim());
@@ -19,5 +19,6 @@ export async function allow({ hosts = [] }: { hosts?: string[] }): Promise<void>
     updateSettings(place, { allow: allowed });
     await ask(place, "sync", {});
   }
+  if (json) return sayJson(allowed);
   say(`Agents may reach: ${["your npm registry", ...allowed].join(", ")}`);
 }

@@ -3,8 +3,8 @@ import { basename, dirname, join, resolve } from "node:path";
 import { tipOf } from "../board/board.ts";
 import { checkOut, worktreesOf } from "../controller/worktrees.ts";
 import { usageError } from "../errors.ts";
+import { STALE_INTEGRATION } from "../views/tasks.ts";
 import { findTask, loadContext, type ProjectOption } from "./context.ts";
-import { STALE_INTEGRATION } from "./describe.ts";
 import { say } from "./output.ts";
 
 export async function checkout({

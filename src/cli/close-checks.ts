@@ -11,8 +11,8 @@ import { submit } from "../controller/writer.ts";
 import { FleetError } from "../errors.ts";
 import { readSite } from "../runtime/site.ts";
 import { indent } from "../text.ts";
+import { describeResult, projectWarnings } from "../views/tasks.ts";
 import { type Context, loadContext } from "./context.ts";
-import { describeResult, projectWarnings } from "./describe.ts";
 import { say } from "./output.ts";
 import { untilDone } from "./stop.ts";
 

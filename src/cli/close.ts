@@ -13,10 +13,11 @@ import { EXIT, FleetError, usageError } from "../errors.ts";
 import { fetchLocal } from "../git/checkout.ts";
 import { ownRepo, userRepo } from "../git/run.ts";
 import { count } from "../text.ts";
+import { table } from "../views/format.ts";
+import { knownRed, taskTable } from "../views/tasks.ts";
 import { rebuild, requireGreen, staleness } from "./close-checks.ts";
 import { type Context, findTask, loadContext, type ProjectOption, tasksOf } from "./context.ts";
-import { knownRed, taskTable } from "./describe.ts";
-import { say, table } from "./output.ts";
+import { say, slowly } from "./output.ts";
 
 const HISTORY_BRANCH = "fleet/history";
 const SENT_BACK = "the new check sent tasks back\nTo have them fixed, run: fleet start";
@@ -110,7 +111,7 @@ async function landTasks(before: Context, line: Line, ids: Set<number>, options:
   if (entries.some(({ task, from }) => !isBuilt(taskOf(board, task)) || taskOf(board, task).work?.commit !== from)) {
     throw new FleetError("cannot close: a task has changed meanwhile\nNothing has landed. Run it again: fleet close");
   }
-  sayLanded(landing, await land(place, landing));
+  sayLanded(landing, await slowly(`Writing the commits to ${landing.branch}.`, land(place, landing)));
   const after = tasks.flatMap(({ is }) => (is.after ?? []).map((command) => [`task ${is.id}`, command]));
   if (after.length > 0) say(`After-merge checks, which fleet has not run:\n${table(after, "  ")}`);
   const moved = await baseMove(place, board, projectOf(board, name));

@@ -24,7 +24,10 @@ export function commands(cli: Argv): Argv {
     .command(
       "design",
       "Write the brief in a conversation with an agent that reads the repository",
-      (command) => command.option("agent", { choices: ["claude", "codex"] as const, describe: "Which CLI to talk to" }),
+      (command) =>
+        command
+          .option("agent", { choices: ["claude", "codex"] as const, describe: "Which CLI to talk to" })
+          .example("$0 design --agent codex", ""),
       async (options) => (await import("./design.ts")).design(options),
     )
     .command(
@@ -33,6 +36,7 @@ export function commands(cli: Argv): Argv {
       (command) =>
         command
           .positional("counts", counts)
+          .example("$0 start --until-idle", "For a script")
           .example("$0 start developer=4 security=1", "")
           .option("approve-plan", { type: "boolean", describe: "File the planner's tasks as drafts" })
           .option("until-idle", { type: "boolean", describe: "Stay until nothing can move, then stop them" })
@@ -42,8 +46,14 @@ export function commands(cli: Argv): Argv {
     .command(
       "status",
       "Show the agents, the tasks and what needs you",
-      (command) => command.options({ json }),
+      (command) => command.options({ json }).example("$0 status", "").example("$0 status --json", ""),
       async (options) => (await import("./status.ts")).status(options),
+    )
+    .command(
+      "monitor",
+      "Watch and steer the fleet on one screen",
+      (command) => command.example("$0 monitor", "Press ? for the keys, and q to leave"),
+      async (options) => (await import("./monitor.ts")).watchFleet(options),
     )
     .command(
       "logs [source]",
@@ -52,8 +62,33 @@ export function commands(cli: Argv): Argv {
         command
           .positional("source", { type: "string", describe: "An agent, a role or a task's id" })
           .option("follow", { alias: "f", type: "boolean", describe: "Keep showing new lines" })
-          .example("$0 logs -f developer-1", ""),
+          .option("json", { ...json, describe: "Print a line of JSON for each entry" })
+          .example("$0 logs -f developer-1", "")
+          .example("$0 logs 3", "All that was done for task 3"),
       async (options) => (await import("./logs.ts")).logs(options),
+    )
+    .command(
+      "log [id]",
+      "Show every move on the board: who did what, and when",
+      (command) =>
+        command
+          .positional("id", anyId)
+          .option("limit", { alias: "n", type: "number", describe: "Only the latest so many" })
+          .options({ json })
+          .example("$0 log -n 20", "")
+          .example("$0 log 3", ""),
+      async (options) => (await import("./log.ts")).log(options),
+    )
+    .command(
+      "wait",
+      "Block until the fleet is idle or the inbox changes",
+      (command) =>
+        command
+          .option("timeout", { type: "number", describe: "Give up after so many seconds" })
+          .options({ json })
+          .example("$0 wait && $0 close --yes", "")
+          .example("$0 wait --timeout 600 --json", ""),
+      async (options) => exitWith((await import("./wait.ts")).wait(options)),
     )
     .command("task", "Add, look at and steer tasks", taskCommands)
     .command(
@@ -73,13 +108,15 @@ export function commands(cli: Argv): Argv {
       (command) =>
         command
           .positional("ids", { ...anyId, array: true })
-          .option("all", { type: "boolean", describe: "Every draft of the project, but for an environment" }),
+          .option("all", { type: "boolean", describe: "Every draft of the project, but for an environment" })
+          .example("$0 go 4 5", "")
+          .example("$0 go --all", ""),
       async (options) => (await import("./go.ts")).go(options),
     )
     .command(
       "inbox",
       "List what needs you, with the commands that resolve it",
-      (command) => command.options({ json }),
+      (command) => command.options({ json }).example("$0 inbox", ""),
       async (options) => (await import("./inbox.ts")).inbox(options),
     )
     .command(
@@ -93,12 +130,16 @@ export function commands(cli: Argv): Argv {
       "roles",
       "List the roles, or copy one to edit",
       (command) =>
-        command.options({ json }).command(
-          "eject <name>",
-          "Copy a built-in role to .fleet/roles/",
-          (eject) => eject.positional("name", { type: "string", demandOption: true }),
-          async (options) => (await import("./roles.ts")).ejectRole(options),
-        ),
+        command
+          .options({ json })
+          .example("$0 roles", "")
+          .command(
+            "eject <name>",
+            "Copy a built-in role to .fleet/roles/",
+            (eject) =>
+              eject.positional("name", { type: "string", demandOption: true }).example("$0 roles eject reviewer", ""),
+            async (options) => (await import("./roles.ts")).ejectRole(options),
+          ),
       async (options) => (await import("./roles.ts")).listRoles(options),
     )
     .command(
@@ -110,7 +151,7 @@ export function commands(cli: Argv): Argv {
     .command(
       "projects",
       "List the projects",
-      (command) => command.options({ json }),
+      (command) => command.options({ json }).example("$0 projects", ""),
       async (options) => (await import("./projects.ts")).listProjects(options),
     )
     .command(
@@ -119,32 +160,47 @@ export function commands(cli: Argv): Argv {
       (command) =>
         command
           .positional("id", anyId)
-          .option("dir", { type: "string", describe: "Where. By default, beside the repository" }),
+          .option("dir", { type: "string", describe: "Where. By default, beside the repository" })
+          .example("$0 checkout", "All that is done, to try it")
+          .example("$0 checkout 3", ""),
       async (options) => (await import("./checkout.ts")).checkout(options),
     )
     .command(
       "sync",
       "Fetch a remote-tracking base, and take in its new commits",
-      (command) => command,
+      (command) => command.example("$0 sync", ""),
       async (options) => (await import("./sync.ts")).sync(options),
     )
     .command(
       "diff [id]",
       "Show a task's change, or all that is done",
-      (command) => command.positional("id", anyId).option("stat", { type: "boolean", describe: "Only list the files" }),
+      (command) =>
+        command
+          .positional("id", anyId)
+          .option("stat", { type: "boolean", describe: "Only list the files" })
+          .options({ json })
+          .example("$0 diff 3", "")
+          .example("$0 diff --stat", ""),
       async (options) => (await import("./diff.ts")).diff(options),
     )
     .command(
       "allow [hosts..]",
       "Let agents reach a host, or list those that they may",
       (command) =>
-        command.positional("hosts", { type: "string", array: true, describe: "HOST, HOST:PORT or *.DOMAIN" }),
+        command
+          .positional("hosts", { type: "string", array: true, describe: "HOST, HOST:PORT or *.DOMAIN" })
+          .options({ json })
+          .example("$0 allow example.com", ""),
       async (options) => (await import("./allow.ts")).allow(options),
     )
     .command(
       "stop [names..]",
       "Save the agents' work and remove their containers",
-      (command) => command.positional("names", { type: "string", array: true, describe: "Only these agents or roles" }),
+      (command) =>
+        command
+          .positional("names", { type: "string", array: true, describe: "Only these agents or roles" })
+          .example("$0 stop", "The whole fleet")
+          .example("$0 stop developer-2", ""),
       async (options) => (await import("./stop.ts")).stop(options),
     )
     .command(
@@ -160,8 +216,17 @@ export function commands(cli: Argv): Argv {
           .example("$0 close --task 3,5", ""),
       async (options) => exitWith((await import("./close.ts")).close(options)),
     )
-    .command("demo", "Watch scripted agents build a sample app, with no key", {}, async () =>
-      (await import("./demo.ts")).demo(),
+    .command(
+      "schema",
+      "Print the config's JSON Schema",
+      (command) => command.options({ json }).example("$0 schema > .fleet/config.schema.json", "After an upgrade"),
+      async () => (await import("./schema.ts")).printSchema(),
+    )
+    .command(
+      "demo",
+      "Watch scripted agents build a sample app, with no key",
+      (command) => command.example("$0 demo", ""),
+      async () => (await import("./demo.ts")).demo(),
     );
   return engineCommands(main);
 }

@@ -22,10 +22,11 @@ import { readCatalogue, roleTaking } from "../roles/catalogue.ts";
 import { clisOf, type Engine, enginesOf, requireEngines, staffOf } from "../roles/team.ts";
 import { openBooth } from "../runtime/booth.ts";
 import { indent, inert } from "../text.ts";
+import { dollars } from "../views/format.ts";
 import { loadContext, type ProjectOption } from "./context.ts";
 import { approveEnvironment } from "./environment.ts";
 import { openProject } from "./open-project.ts";
-import { dollars, say } from "./output.ts";
+import { say } from "./output.ts";
 import { attach } from "./terminal.ts";
 
 /** Beside the brief, and never the brief itself: a running fleet would pay to plan half of one. */

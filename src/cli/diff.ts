@@ -1,21 +1,21 @@
 import { taskOf, tipOf } from "../board/board.ts";
-import { ownRepo, runGit } from "../git/run.ts";
+import { changedFiles } from "../git/read.ts";
+import { ownRepo } from "../git/run.ts";
+import { type DiffPart, diffLines, readChange } from "../views/change.ts";
+import { STALE_INTEGRATION } from "../views/tasks.ts";
 import { findTask, loadContext, type ProjectOption } from "./context.ts";
-import { STALE_INTEGRATION } from "./describe.ts";
-import { type Style, say } from "./output.ts";
+import { coloured, type Style, say, sayJson } from "./output.ts";
 
-const STYLES: [start: RegExp, style: Style][] = [
-  [/^(diff |\+\+\+ |--- )/, "bold"],
-  [/^@@/, "cyan"],
-  [/^\+/, "green"],
-  [/^-/, "red"],
-];
+const STYLES: Record<DiffPart, Style> = { file: "bold", hunk: "cyan", added: "green", removed: "red" };
 
-/** Control characters in a change are shown as their pictures: to hide them would hide part of the change. */
-const picture = (character: string) => String.fromCodePoint(0x2400 + Math.min(character.charCodeAt(0), 0x21));
-
-export async function diff({ id, stat, ...options }: { id?: string; stat?: boolean } & ProjectOption): Promise<void> {
+export async function diff({
+  id,
+  stat,
+  json,
+  ...options
+}: { id?: string; stat?: boolean; json?: boolean } & ProjectOption): Promise<void> {
   const { place, board, project } = await loadContext(options);
+  const upstream = ownRepo(place.upstream);
   const task = id === undefined ? undefined : findTask(board, id);
   const line = board.projects.get(project)?.integration;
   const whole = line?.entries.some((entry) => taskOf(board, entry.task).state === "done") && {
@@ -23,25 +23,25 @@ export async function diff({ id, stat, ...options }: { id?: string; stat?: boole
     ...tipOf(line),
   };
   const change = task ? (task.saved ?? task.work) : whole;
+  if (!change && json) return sayJson(null);
   if (!change)
     return say(
       task
         ? `Task ${task.is.id} has no change yet. It is in ${task.state}.`
         : `${project} has no done task that has not landed.`,
     );
+
+  const { start, commit } = change;
+  const { text } = await readChange(upstream, change, [stat ? "--stat" : "--patch"]);
+  if (json)
+    return sayJson({
+      start,
+      commit,
+      files: await changedFiles(upstream, start, commit),
+      [stat ? "stat" : "patch"]: text,
+    });
   if (!task && board.projects.get(project)?.rebuild) say(STALE_INTEGRATION, "yellow");
-  const args = [
-    "-c",
-    "core.quotePath=false",
-    "diff-tree",
-    "-r",
-    "-M",
-    stat ? "--stat" : "--patch",
-    change.start,
-    change.commit,
-  ];
-  const text = (await runGit(ownRepo(place.upstream), args)).stdout.toString().replace(/\r?\n$/, "");
-  const shown = text.replaceAll("\r\n", "\n").replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, picture);
-  if (!process.stdout.isTTY) return say(shown);
-  for (const line of shown.split("\n")) say(line, STYLES.find(([start]) => start.test(line))?.[1]);
+  const lines = diffLines(text);
+  if (!coloured) return say(lines.map(([each]) => each).join("\n"));
+  for (const [each, part] of lines) say(each, part && STYLES[part]);
 }

@@ -9,6 +9,8 @@ export function sayItem(item: Item, project?: string): void {
   say(rest.join("\n"));
 }
 
+export const itemsAsJson = (items: Item[]) => items.map(({ key: _, ...item }) => item);
+
 export async function readInbox({ place, board }: Context): Promise<Item[]> {
   return [...((await ask(place, "needs", {}))?.items ?? []), ...boardItems(place, board)];
 }
@@ -17,7 +19,7 @@ export async function inbox({ json, ...options }: { json?: boolean } & ProjectOp
   const context = await loadContext(options);
   const { project } = context;
   const items = (await readInbox(context)).filter((item) => !options.project || (item.project ?? project) === project);
-  if (json) return sayJson(items.map(({ key: _, ...item }) => item));
+  if (json) return sayJson(itemsAsJson(items));
   if (items.length === 0) return say("Nothing needs you.");
   for (const [at, item] of items.entries()) {
     if (at > 0) say();

@@ -1,10 +1,10 @@
-import { createReadStream, existsSync, statSync } from "node:fs";
-import { dirname } from "node:path";
-import { createInterface } from "node:readline";
-import { activityPath, LogLine, olderActivityPath } from "../controller/activity-log.ts";
+import { activityPath, type LogLine } from "../controller/activity-log.ts";
+import { LogReader } from "../controller/log-reader.ts";
 import { Pump } from "../controller/pump.ts";
+import { agentLabel } from "../views/agents.ts";
+import { clock } from "../views/format.ts";
 import { type Context, findTask, loadContext } from "./context.ts";
-import { say } from "./output.ts";
+import { say, sayJson } from "./output.ts";
 
 type Filter = (line: LogLine) => boolean;
 
@@ -23,53 +23,40 @@ async function filterFor({ place, board }: Context, source: string | undefined):
   return ({ by }) => (number ? by === role + number : by.replace(/-\d+$/, "") === role);
 }
 
-function parseLine(json: string): LogLine | undefined {
-  try {
-    return LogLine.parse(JSON.parse(json));
-  } catch {
-    // A writer that was killed can leave half a line.
-    return undefined;
-  }
-}
-
 function show({ at, by, display, text }: LogLine): void {
-  const prefix = `${new Date(at).toTimeString().slice(0, 8)} ${(display ? `${display} (${by})` : by).padEnd(12)} `;
+  const prefix = `${clock(at)} ${agentLabel({ name: by, display }).padEnd(12)} `;
   say(
     prefix + text.trimEnd().replaceAll("\n", `\n${" ".repeat(prefix.length)}`),
     text.startsWith("IDLE:") ? "dim" : undefined,
   );
 }
 
-/** Shows a file from an offset, and gives the offset that it reached. */
-async function showFrom(path: string, start: number, wanted: Filter): Promise<number> {
-  const size = statSync(path, { throwIfNoEntry: false })?.size ?? 0;
-  if (size <= start) return start;
-  for await (const json of createInterface({ input: createReadStream(path, { start, end: size - 1 }) })) {
-    const line = parseLine(json);
-    if (line && wanted(line)) show(line);
-  }
-  return size;
-}
-
-export async function logs({ source, follow }: { source?: string; follow?: boolean }): Promise<void> {
+export async function logs({
+  source,
+  follow,
+  json,
+}: {
+  source?: string;
+  follow?: boolean;
+  json?: boolean;
+}): Promise<void> {
   const context = await loadContext();
-  const matches = await filterFor(context, source);
+  const [matches, reader] = [await filterFor(context, source), new LogReader(context.place)];
   let shown = 0;
-  const wanted: Filter = (line) => matches(line) && ++shown > 0;
-  const [older, path] = [olderActivityPath(context.place), activityPath(context.place)];
-  await showFrom(older, 0, wanted);
-  let offset = await showFrom(path, 0, wanted);
-  if (!follow) return shown > 0 ? undefined : say(`Nothing has been logged${source ? ` for ${source}` : ""}.`);
+  const read = () =>
+    reader.read((line) => {
+      if (!matches(line)) return;
+      shown += 1;
+      if (json) sayJson(line, 0);
+      else show(line);
+    });
+  await read();
+  if (!follow) return shown > 0 || json ? undefined : say(`Nothing has been logged${source ? ` for ${source}` : ""}.`);
 
-  const { watch } = await import("chokidar");
+  const { watchFiles } = await import("../watch.ts");
   if (process.stdout.destroyed) return;
   process.stdout.once("error", () => process.exit());
   await new Promise((_, reject) => {
-    const pump = new Pump(async () => {
-      if (existsSync(path) && statSync(path).size < offset)
-        offset = await showFrom(older, offset, wanted).then(() => 0);
-      offset = await showFrom(path, offset, wanted);
-    }, reject);
-    watch(dirname(path)).on("all", pump.wake).on("ready", pump.wake).on("error", reject);
+    watchFiles(context.place.state, [activityPath(context.place)], new Pump(read, reject).wake).on("error", reject);
   });
 }

@@ -5,15 +5,18 @@ import { briefFile } from "../config/briefs.ts";
 import { detectToolchain, type Toolchain } from "../config/detect.ts";
 import { fleetPath } from "../config/place.ts";
 import { readProviders } from "../config/providers.ts";
+import { SCHEMA_NAME } from "../config/schema.ts";
 import { readSettings, updateSettings } from "../config/settings.ts";
 import { briefTemplate, configTemplate, dockerfileTemplate } from "../config/templates.ts";
 import { FleetError, usageError } from "../errors.ts";
 import { writeWhole } from "../files.ts";
 import { ownRepo } from "../git/run.ts";
 import { slugOf } from "../text.ts";
+import { table } from "../views/format.ts";
 import { findPlace } from "./context.ts";
 import { openProject } from "./open-project.ts";
-import { say, table } from "./output.ts";
+import { say } from "./output.ts";
+import { schemaForEditors } from "./schema.ts";
 
 async function askForName(suggestion: string): Promise<string> {
   const { text, isCancel } = await import("@clack/prompts");
@@ -47,7 +50,8 @@ export async function newProject({ name, yes }: { name?: string; yes?: boolean }
   const files: [path: string, content: string][] = [
     [fleetPath(place, "config.yaml"), configTemplate(toolchain)],
     [fleetPath(place, "Dockerfile"), dockerfileTemplate(configured ? undefined : toolchain)],
-    [fleetPath(place, ".gitignore"), "/tasks/\n"],
+    [fleetPath(place, SCHEMA_NAME), `${JSON.stringify(schemaForEditors())}\n`],
+    [fleetPath(place, ".gitignore"), `/tasks/\n/${SCHEMA_NAME}\n`],
     [fleetPath(place, "projects", `${project}.md`), briefTemplate(project, base)],
   ];
   const written = files.map(([path, content]) => {

@@ -1,7 +1,8 @@
 import { Ledger } from "../ledger/ledger.ts";
+import { dollars, table } from "../views/format.ts";
+import { countByState, describeCounts } from "../views/tasks.ts";
 import { loadContext, tasksOf } from "./context.ts";
-import { countByState, describeCounts } from "./describe.ts";
-import { dollars, say, sayJson, table } from "./output.ts";
+import { say, sayJson } from "./output.ts";
 
 export async function listProjects({ json }: { json?: boolean }): Promise<void> {
   const context = await loadContext();

@@ -7,8 +7,9 @@ import { writeWhole } from "../files.ts";
 import { BUILT_IN, type Role, readCatalogue, roleFile, roleTaking } from "../roles/catalogue.ts";
 import { describeEngine, enginesOf, howToEnlist, isOnCall, staffOf } from "../roles/team.ts";
 import { oneLine } from "../text.ts";
+import { table } from "../views/format.ts";
 import { findPlace } from "./context.ts";
-import { say, sayJson, table } from "./output.ts";
+import { say, sayJson } from "./output.ts";
 
 export async function listRoles({ json }: { json?: boolean }): Promise<void> {
   const place = await findPlace();

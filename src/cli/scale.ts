@@ -4,7 +4,7 @@ import { ask } from "../controller/socket.ts";
 import type { Wishes } from "../controller/staffing.ts";
 import { FleetError, usageError } from "../errors.ts";
 import { findPlace } from "./context.ts";
-import { say } from "./output.ts";
+import { say, slowly } from "./output.ts";
 
 export function parseWishes(typed: string[]): Wishes {
   return typed.map((each) => {
@@ -16,7 +16,7 @@ export function parseWishes(typed: string[]): Wishes {
 
 /** False when no fleet runs. */
 export async function scaleTo(place: Place, wishes: Wishes): Promise<boolean> {
-  const scaled = await ask(place, "scale", { wishes }, say);
+  const scaled = await slowly("Starting or removing containers.", ask(place, "scale", { wishes }, say));
   for (const line of scaled?.lines ?? []) say(line);
   return scaled !== undefined;
 }

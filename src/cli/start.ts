@@ -6,17 +6,18 @@ import type { Launch, Requests } from "../controller/requests.ts";
 import { ask } from "../controller/socket.ts";
 import { EXIT } from "../errors.ts";
 import { count } from "../text.ts";
+import { projectWarnings } from "../views/tasks.ts";
 import { findRuntime, loadContext, type ProjectOption } from "./context.ts";
-import { projectWarnings } from "./describe.ts";
 import { sayItem } from "./inbox.ts";
 import { say } from "./output.ts";
 import { parseWishes, scaleTo } from "./scale.ts";
-import { troubleLines } from "./status.ts";
+import { troubleLines, unfinishedLines } from "./status.ts";
 import { untilDone } from "./stop.ts";
 
 /** How long a script is kept waiting for the checks of the base. A person can press Ctrl-C. */
 const SCRIPT_PATIENCE_MS = 60_000;
 const ITEMS_SHOWN = 5;
+const TASKS_SHOWN = 20;
 
 async function bringUp(order: Launch): Promise<void> {
   const { place, runtime, wishes = [] } = order;
@@ -59,7 +60,8 @@ async function summarize(
   const unfinished = tasksIn(context.board, ...UNFINISHED);
   const done = tasksIn(context.board, "done").filter(isBuilt);
   say(`The agents have stopped. ${count(done.length, "task")} built, ${unfinished.length} unfinished.`, "bold");
-  for (const line of [...holds, ...troubleLines(context, unfinished)]) say(line);
+  for (const line of [...holds, ...unfinishedLines(context, unfinished, TASKS_SHOWN), ...troubleLines(context)])
+    say(line);
   const items = [...stranded, ...boardItems(context.place, context.board)].filter(
     ({ need }) => need !== "host" && need !== "setup",
   );
@@ -86,7 +88,7 @@ export async function start(options: Options): Promise<number> {
   await bringUp({ place, mode: "team", project, runtime, wishes, approvePlan: options.approvePlan });
   if (!options.untilIdle) {
     await reportBases(place, options, process.stdout.isTTY);
-    say("Watch the agents with `fleet status` or `fleet logs -f`. When tasks are done, run: fleet close");
+    say("Watch the agents with `fleet monitor`. When tasks are done, run: fleet close");
     return 0;
   }
   const idle = untilDone(place, ask(place, "wait", { thenStop: true }, say));

@@ -3,7 +3,9 @@ import { launch } from "../controller/launch.ts";
 import { ask } from "../controller/socket.ts";
 import { readSite } from "../runtime/site.ts";
 import { findPlace, startCommand } from "./context.ts";
-import { say } from "./output.ts";
+import { say, slowly } from "./output.ts";
+
+const SAVING = "Saving the agents' work, and removing their containers.";
 
 /** Stops the controller, or collects the agents that a dead one left. False if there was nothing to stop. */
 async function stopFleet(place: Place): Promise<boolean> {
@@ -24,7 +26,7 @@ export async function untilDone<T>(place: Place, waiting: Promise<T>): Promise<T
   try {
     return await Promise.race([waiting, interrupted]);
   } finally {
-    await stopFleet(place);
+    await slowly(SAVING, stopFleet(place));
     for (const signal of signals) process.off(signal, interrupt);
   }
 }
@@ -32,14 +34,14 @@ export async function untilDone<T>(place: Place, waiting: Promise<T>): Promise<T
 export async function stop({ names = [] }: { names?: string[] }): Promise<void> {
   const place = await findPlace();
   if (names.length > 0) {
-    const dismissed = await ask(place, "dismiss", { names });
+    const dismissed = await slowly(SAVING, ask(place, "dismiss", { names }));
     return say(
       dismissed
         ? `Stopped ${dismissed.names.join(", ")}, with any work saved. The rest go on.`
         : "The fleet is not running.",
     );
   }
-  const stopped = await stopFleet(place);
+  const stopped = await slowly(SAVING, stopFleet(place));
   say(
     stopped
       ? `The fleet has stopped, and its work is saved. To carry on, run: ${startCommand(place)}`

@@ -7,7 +7,7 @@ import { messageOf } from "../errors.ts";
 import { resolve } from "../git/read.ts";
 import { git, userRepo } from "../git/run.ts";
 import { loadContext, type ProjectOption } from "./context.ts";
-import { say } from "./output.ts";
+import { say, slowly } from "./output.ts";
 
 export async function sync(options: ProjectOption): Promise<void> {
   const { place, board, project: current } = await loadContext(options);
@@ -22,7 +22,10 @@ export async function sync(options: ProjectOption): Promise<void> {
       : (await remoteOf(place, base))?.remote;
     if (!remote || remotes.has(remote)) continue;
     // With the user's environment as it is, so that git may ask them for a password.
-    await git({ dir: place.root, env: process.env }, ["fetch", "--quiet", "--end-of-options", remote]);
+    await slowly(
+      `Fetching ${remote}.`,
+      git({ dir: place.root, env: process.env }, ["fetch", "--quiet", "--end-of-options", remote]),
+    );
     remotes.add(remote);
     say(`Fetched ${remote}.`);
   }

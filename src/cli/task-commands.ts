@@ -25,13 +25,13 @@ export function taskCommands(cli: Argv<ProjectOption>): Argv {
     .command(
       "list",
       "List the current project's tasks",
-      (command) => command.options({ json }),
+      (command) => command.options({ json }).example("$0 task list", ""),
       async (options) => (await import("./task-list.ts")).listTasks(options),
     )
     .command(
       "show <id>",
       "Show a task's intent, evidence, review and history",
-      (command) => command.positional("id", id).options({ json }),
+      (command) => command.positional("id", id).options({ json }).example("$0 task show 3", ""),
       async (options) => (await import("./task-show.ts")).showTask(options),
     )
     .command(
@@ -41,19 +41,31 @@ export function taskCommands(cli: Argv<ProjectOption>): Argv {
         command
           .positional("id", id)
           .option("role", { type: "string", describe: "For this role, not the one that is next" })
+          .options({ json })
           .example("$0 task prompt 3 --role security", ""),
       async (options) => (await import("./task-prompt.ts")).printPrompt(options),
     )
     .command(
+      "graph",
+      "Draw which tasks depend on which",
+      (command) =>
+        command
+          .option("mermaid", { type: "boolean", describe: "Print a Mermaid flowchart", conflicts: "json" })
+          .options({ json })
+          .example("$0 task graph", "")
+          .example("$0 task graph --mermaid > plan.mmd", ""),
+      async (options) => (await import("./task-graph.ts")).graph(options),
+    )
+    .command(
       "retry <ids..>",
       "Resume blocked tasks, or bring dropped or landed ones back",
-      (command) => command.positional("ids", ids),
+      (command) => command.positional("ids", ids).example("$0 task retry 3 5", ""),
       async (options) => (await import("./task-steer.ts")).steerTasks("retry", options),
     )
     .command(
       "drop <ids..>",
       "Give tasks up",
-      (command) => command.positional("ids", ids),
+      (command) => command.positional("ids", ids).example("$0 task drop 3 5", ""),
       async (options) => (await import("./task-steer.ts")).dropTasks(options),
     )
     .command(
@@ -69,13 +81,13 @@ export function taskCommands(cli: Argv<ProjectOption>): Argv {
     .command(
       "edit <id>",
       "Edit a task in $EDITOR",
-      (command) => command.positional("id", id),
+      (command) => command.positional("id", id).example("$0 task edit 3", ""),
       async (options) => (await import("./task-edit.ts")).editTask(options),
     )
     .command(
       "accept <ids..>",
       "Give verified tasks your own pass, or your approval",
-      (command) => command.positional("ids", ids),
+      (command) => command.positional("ids", ids).example("$0 task accept 3 5", ""),
       async (options) => (await import("./task-steer.ts")).steerTasks("accept", options),
     )
     .command(
@@ -85,8 +97,13 @@ export function taskCommands(cli: Argv<ProjectOption>): Argv {
         command
           .positional("id", id)
           .option("message", { alias: "m", type: "string", describe: "A new commit message for the task" })
-          .option("force", { type: "boolean", describe: "Replace work done since the checkout" }),
+          .option("force", { type: "boolean", describe: "Replace work done since the checkout" })
+          .example('$0 task submit 3 -m "Fix the redirect"', ""),
       async (options) => (await import("./task-submit.ts")).submitTask(options),
     )
-    .demandCommand(1, "name a task command: add, list, show, prompt, retry, drop, reopen, edit, accept or submit");
+    .example("$0 task list", "")
+    .demandCommand(
+      1,
+      "name a task command: add, list, show, prompt, graph, retry, drop, reopen, edit, accept or submit",
+    );
 }

@@ -1,5 +1,5 @@
+import { remarkOn, taskTable } from "../views/tasks.ts";
 import { loadContext, type ProjectOption, tasksOf } from "./context.ts";
-import { remarkOn, taskTable } from "./describe.ts";
 import { say, sayJson } from "./output.ts";
 
 export async function listTasks({ json, ...options }: { json?: boolean } & ProjectOption): Promise<void> {

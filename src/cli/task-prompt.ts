@@ -18,7 +18,7 @@ import { ownRepo } from "../git/run.ts";
 import { findRole, readCatalogue, readStandards, roleTaking } from "../roles/catalogue.ts";
 import { memberOf, rolesInForce, type Staff, staffOf, termsRoles, usualCounts } from "../roles/team.ts";
 import { findTask, loadContext } from "./context.ts";
-import { note, say } from "./output.ts";
+import { note, say, sayJson } from "./output.ts";
 
 /** No call is made, so with no key at all it is shown as it would be with both. */
 function providersOrBoth(): Providers {
@@ -45,7 +45,15 @@ function atNextRun(task: Task): Task {
   return { ...task, state: state === "draft" ? "todo" : state === "verify" ? "review" : state };
 }
 
-export async function printPrompt({ id, role: typed }: { id: string; role?: string }): Promise<void> {
+export async function printPrompt({
+  id,
+  role: typed,
+  json,
+}: {
+  id: string;
+  role?: string;
+  json?: boolean;
+}): Promise<void> {
   const { place, board } = await loadContext();
   const { is } = findTask(board, id);
   const config = readConfig(place);
@@ -88,7 +96,10 @@ export async function printPrompt({ id, role: typed }: { id: string; role?: stri
     makesChange(lock.takes) ? await layOut(upstream, task, lock) : undefined,
   );
 
-  const text = `${run.instructions}\n\n${run.prompt}`;
+  const { instructions, prompt, tools, files } = run;
+  if (json)
+    return sayJson({ role: role.id, model: engine.mind.model, form: engine.form, instructions, prompt, tools, files });
+  const text = `${instructions}\n\n${prompt}`;
   if (process.stdout.isTTY) say(text);
   else process.stdout.write(`${text}\n`);
   note(

@@ -9,14 +9,16 @@ export const Path = text
 /** Files, folders or globs. `a, b` with no brackets is one text to YAML, and two paths to the person who typed it. */
 export const Paths = z.preprocess((value) => (typeof value === "string" ? value.split(/,\s+/) : value), list(Path));
 
-const Check = z.preprocess(
-  // A line with ": " in it reads as keys and values too, and then deserves the error about quotes.
-  (value) =>
-    typeof value === "object" && Object.keys(value ?? {}).some((key) => /^(run|paths)$/i.test(key))
-      ? value
-      : { run: value },
-  section({ run: text, paths: Paths.default([]) }),
-);
+const Check = z
+  .preprocess(
+    // A line with ": " in it reads as keys and values too, and then deserves the error about quotes.
+    (value) =>
+      typeof value === "object" && Object.keys(value ?? {}).some((key) => /^(run|paths)$/i.test(key))
+        ? value
+        : { run: value },
+    section({ run: text, paths: Paths.default([]) }),
+  )
+  .meta({ short: true });
 
 /** A project's checks: each a command, or `{ run, paths }`. */
 export const Checks = list(Check);

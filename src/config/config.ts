@@ -34,13 +34,14 @@ export const Service = section({
 });
 export type Services = Record<string, z.infer<typeof Service>>;
 
-const Config = section({
+export const Config = section({
   version: formatVersion,
   image: z
     .preprocess(
       (value) => (typeof value === "string" ? { from: value } : value),
       section({ from: ImageName.default(DEFAULT_IMAGE) }),
     )
+    .meta({ short: true })
     .prefault({}),
   setup: list(text)
     .transform((lines) => lines.join(" && ") || undefined)
@@ -51,7 +52,7 @@ const Config = section({
     {},
   ),
   budget: section({ day: positive("dollars").default(50), task: positive("dollars").default(10) }).prefault({}),
-  timeouts: section({ run: minutes.default(60), check: minutes.default(30) }).prefault({}),
+  timeouts: section({ run: minutes.default(60), check: minutes.default(30), stall: minutes.default(5) }).prefault({}),
   limits: section({
     turns: whole(1, 10_000).default(150),
     context: whole(1_000, 10_000_000).default(140_000),

@@ -5,7 +5,8 @@ import { BRIEF_HEADINGS } from "./markdown.ts";
 // The files that `fleet new` writes.
 
 export function configTemplate(toolchain: Toolchain | undefined): string {
-  return `# Read at \`fleet start\`. Every key is optional.
+  return `# yaml-language-server: $schema=config.schema.json
+# Read at \`fleet start\`. Every key is optional.
 version: 1
 
 # The image that agents work in. Add tools to it in .fleet/Dockerfile.

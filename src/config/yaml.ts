@@ -1,8 +1,10 @@
 import { type Document, isMap, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
 import * as z from "zod";
 import { usageError } from "../errors.ts";
+import { didYouMean } from "../suggest.ts";
 
 // Every scalar is read as text, so the check `true` and the version `1.10` stay what was typed.
+// The `typed` and `short` metadata tell the JSON Schema what that text may look like to an editor.
 
 const isBlank = (value: unknown) => value == null || value === "" || value === "~" || value === "null";
 const isRecord = (value: unknown): value is object =>
@@ -18,7 +20,7 @@ export function section<Shape extends z.ZodRawShape>(shape: Shape) {
   };
   const error = (issue: z.core.$ZodRawIssue) =>
     issue.code === "unrecognized_keys"
-      ? `unknown key "${issue.keys[0]}". The keys here are: ${known}`
+      ? `unknown key "${issue.keys[0]}".${didYouMean(issue.keys[0] ?? "", Object.keys(shape))} The keys here are: ${known}`
       : `expected keys and values. The keys here are: ${known}`;
   return z.preprocess(tidy, z.strictObject(shape, { error }));
 }
@@ -61,24 +63,38 @@ export const text = z
   .trim();
 
 export function oneOf<const Values extends readonly [string, ...string[]]>(values: Values) {
-  const error = (issue: z.core.$ZodRawIssue) => `expected one of ${values.join(", ")}, not "${issue.input}"`;
-  return text.toLowerCase().pipe(z.enum(values, { error }));
+  const error = (issue: z.core.$ZodRawIssue) =>
+    `expected one of ${values.join(", ")}, not "${issue.input}"${didYouMean(String(issue.input), values).replace(" ", ". ")}`;
+  return text
+    .toLowerCase()
+    .pipe(z.enum(values, { error }))
+    .meta({ typed: { enum: values } });
 }
 
-export function number(expected: string, accept: (value: number) => boolean) {
+export function number(
+  expected: string,
+  accept: (value: number) => boolean,
+  typed: object = { type: "number", exclusiveMinimum: 0 },
+) {
   const error = (issue: z.core.$ZodRawIssue) => `expected ${expected}, not ${JSON.stringify(issue.input)}`;
   return z
     .string({ error })
     .refine((value) => /^\d+(\.\d+)?$/.test(value) && accept(Number(value)), { error })
-    .transform(Number);
+    .transform(Number)
+    .meta({ typed });
 }
 
 export function whole(min: number, max: number) {
-  return number(`a whole number from ${min} to ${max}`, (n) => Number.isInteger(n) && n >= min && n <= max);
+  return number(`a whole number from ${min} to ${max}`, (n) => Number.isInteger(n) && n >= min && n <= max, {
+    type: "integer",
+    minimum: min,
+    maximum: max,
+  });
 }
 
 export const formatVersion = z
   .literal("1", { error: "this fleet reads version 1. Upgrade fleet to open this file" })
+  .meta({ typed: { enum: [1, "1"] } })
   .optional();
 
 /** Where the deepest part of a path that exists begins. */

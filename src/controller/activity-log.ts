@@ -21,6 +21,8 @@ export const olderActivityPath = (place: Place) => join(place.state, "logs/activ
 export class ActivityLog {
   /** The display names of agents. */
   readonly names = new Map<string, string | undefined>();
+  /** By agent: when it last gave a sign of life, and its last line. */
+  readonly latest = new Map<string, { at: number; text?: string }>();
   private size: number;
 
   constructor(private readonly place: Place) {
@@ -28,7 +30,12 @@ export class ActivityLog {
     this.size = statSync(activityPath(place), { throwIfNoEntry: false })?.size ?? 0;
   }
 
+  stir(by: string, text = this.latest.get(by)?.text): void {
+    this.latest.set(by, { at: Date.now(), text });
+  }
+
   write(by: string, text: string, tasks: number[] = []): void {
+    this.stir(by, text);
     const line = `${JSON.stringify({ at: Date.now(), by, display: this.names.get(by), tasks, text } satisfies LogLine)}\n`;
     try {
       if (this.size > ROTATE_BYTES) {

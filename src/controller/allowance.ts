@@ -113,7 +113,7 @@ export class Allowance {
   }
 
   private overDay(): string | undefined {
-    const over = this.ledger.spent("at >=", new Date().setHours(0, 0, 0, 0)) >= this.budget.day;
+    const over = this.ledger.spentToday() >= this.budget.day;
     return over
       ? `today's budget of $${this.budget.day} is used up. Wait for midnight, or raise budget.day and restart the fleet`
       : undefined;

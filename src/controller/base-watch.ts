@@ -1,6 +1,7 @@
 import { dirname, join } from "node:path";
-import { type FSWatcher, watch } from "chokidar";
+import type { FSWatcher } from "chokidar";
 import type { Place } from "../config/place.ts";
+import { watchFiles } from "../watch.ts";
 
 /** So that a burst of commits causes one rebuild. */
 const QUIET_MS = 2_000;
@@ -23,12 +24,9 @@ export class BaseWatch {
     if (files.join() === this.watched) return;
     await this.close();
     this.watched = files.join();
-    // Their folders are watched too, because git removes and remakes both as it packs refs.
-    const ignored = (path: string) => !files.some((file) => file === path || file.startsWith(`${path}/`));
-    this.watcher = watch(gitDir, { ignored, ignoreInitial: true })
-      .on("all", this.stir)
-      .on("ready", this.stir)
-      .on("error", (error) => console.error("cannot watch the base branches:", error));
+    this.watcher = watchFiles(gitDir, files, this.stir).on("error", (error) =>
+      console.error("cannot watch the base branches:", error),
+    );
   }
 
   async close(): Promise<void> {

@@ -1,4 +1,3 @@
-import { Writable } from "node:stream";
 import { growingLine, taskOf } from "../board/board.ts";
 import { examOfTask, failures } from "../board/checks.ts";
 import { subjectOf } from "../board/claims.ts";
@@ -9,7 +8,7 @@ import type { Place } from "../config/place.ts";
 import { makeCommit } from "../git/objects.ts";
 import { changedFiles } from "../git/read.ts";
 import { replay, unresolved } from "../git/replay.ts";
-import { type Repo, runGit } from "../git/run.ts";
+import { type Repo, startOfOutput } from "../git/run.ts";
 import type { Run } from "../link/protocol.ts";
 import { readBackground } from "../roles/background.ts";
 import type { Role } from "../roles/catalogue.ts";
@@ -51,22 +50,6 @@ const TOOLS: Record<Role["takes"], string[]> = {
 
 const DIFF_FILE_BYTES = 4 * 1024 * 1024;
 
-/** No more than is worth handing over, however large the change. */
-async function startOfDiff(repo: Repo, from: string, to: string): Promise<{ diff: string; whole: boolean }> {
-  const chunks: Buffer[] = [];
-  let [size, whole] = [0, true];
-  const output = new Writable({
-    write(chunk: Buffer, _, done) {
-      if (size <= DIFF_FILE_BYTES) chunks.push(chunk);
-      else whole = false;
-      size += chunk.length;
-      done();
-    },
-  });
-  await runGit(repo, ["diff-tree", "-r", "-M", "--stat=200", "--patch", from, to], { output });
-  return { diff: Buffer.concat(chunks).toString(), whole };
-}
-
 /** Earlier work on a task, carried onto today's integration with any conflicts laid out in it. */
 export async function layOut(repo: Repo, { saved, work }: Task, { start }: Lock) {
   // The new commit continues the task's branch. Saved work is in its tree, and never in its history.
@@ -87,7 +70,7 @@ async function reviewFacts({ upstream }: Desk, { terms }: Project, task: Task): 
   if (!task.work) throw new Error(`task ${task.is.id} has no change to review`);
   const { start, commit } = task.work;
   const [diff, files] = await Promise.all([
-    startOfDiff(upstream, start, commit),
+    startOfOutput(upstream, ["diff-tree", "-r", "-M", "--stat=200", "--patch", start, commit], DIFF_FILE_BYTES),
     task.work.files ?? changedFiles(upstream, start, commit),
   ]);
   const commands = [
@@ -95,7 +78,7 @@ async function reviewFacts({ upstream }: Desk, { terms }: Project, task: Task): 
     ...(terms?.checks ?? []),
     ...(task.evidence?.results ?? []).map(({ command }) => command),
   ];
-  return { ...diff, pointers: pointersFor(task, files, commands) };
+  return { diff: diff.text, whole: diff.whole, pointers: pointersFor(task, files, commands) };
 }
 
 async function detailsFor(

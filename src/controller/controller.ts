@@ -124,6 +124,10 @@ export class Controller {
     return (!this.stopped && (await this.projects?.sync(wanted))) || [];
   }
 
+  get budget(): number {
+    return this.fleet.config.budget.day;
+  }
+
   agents(): AgentStatus[] {
     return this.crew?.statuses() ?? [];
   }
@@ -192,8 +196,12 @@ export class Controller {
   }
 
   /** Reports moves until there is nothing to wait for. Gives what holds work back. */
-  async wait({ projects, task, thenStop }: Requests["wait"]["params"], progress: Progress): Promise<string[]> {
-    const { store } = this.fleet;
+  async wait(
+    { projects, task, inbox, thenStop }: Requests["wait"]["params"],
+    progress: Progress,
+    gone: AbortSignal,
+  ): Promise<string[]> {
+    const { place, store } = this.fleet;
     const report = (move: MadeMove) => progress(showMove(move));
     const checked = (name: string) => {
       const { rebuild, trial } = projectOf(store.board, name);
@@ -204,11 +212,17 @@ export class Controller {
       const [duty, [next] = []] = [dutyFor(taskOf(store.board, id)), taskOf(store.board, id).filed];
       return duty ? !this.staffing?.busy && Boolean(this.crew?.idle(duty)) : !next || atRest(next);
     };
+    const keys = () => [...boardItems(place, store.board), ...this.needs()].map(({ key }) => key).join();
+    const before = inbox && keys();
+    const over = () => (gone.aborted && !thenStop) || (inbox && !this.staffing?.busy && keys() !== before);
     if (thenStop && this.firstMoves.length < 100) this.firstMoves.forEach(progress);
     store.on("move", report);
     try {
-      do await this.until(() => this.phase === "up" && (task ? atRest(task) : projects?.every(checked) || this.idle()));
-      while (!this.stopped && !projects && !task && (await this.projects?.followBases()));
+      do
+        await this.until(
+          () => over() || (this.phase === "up" && (task ? atRest(task) : projects?.every(checked) || this.idle())),
+        );
+      while (!this.stopped && !over() && !projects && !task && (await this.projects?.followBases()));
     } finally {
       store.off("move", report);
     }
@@ -234,7 +248,7 @@ export class Controller {
     return this.stopped;
   }
 
-  private idle(): boolean {
+  idle(): boolean {
     return Boolean(this.crew?.idle()) && !this.staffing?.busy && !this.queue?.trouble?.retrying;
   }
 

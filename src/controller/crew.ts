@@ -4,9 +4,11 @@ import type { Duty } from "../board/types.ts";
 import { messageOf } from "../errors.ts";
 import type { Counts, Member } from "../roles/team.ts";
 import type { Runtime } from "../runtime/runtime.ts";
+import { oneLine } from "../text.ts";
 import { collect } from "./collect.ts";
 import type { Dispatch } from "./dispatch.ts";
 import type { Fleet } from "./fleet.ts";
+import { engineOf } from "./jobs.ts";
 import type { AgentStatus } from "./requests.ts";
 import { releaseAbandoned, STOPPED } from "./session.ts";
 import { Supervisor } from "./supervisor.ts";
@@ -83,16 +85,40 @@ export class Crew {
   }
 
   statuses(): AgentStatus[] {
+    const { fleet, dispatch } = this;
+    const reasons = new Map<string, string | undefined>();
     return [...this.supervisors.values()].map(({ member, linked, failure }) => {
       const { name, role, display } = member;
-      const agent = { name, role, display, leaving: this.dispatch.leaving.has(name) || undefined };
-      const subject = lockOf(this.fleet.store.board, name)?.subject;
+      const lock = lockOf(fleet.store.board, name);
+      const cli = (engineOf(member, lock) ?? member.engines[0])?.cli;
+      const model = cli && (cli.name === "command" ? "command" : cli.model);
+      const agent = { name, role, display, model, leaving: dispatch.leaving.has(name) || undefined };
       if (failure) return { ...agent, state: "failed", detail: failure };
-      if (typeof subject === "number") return { ...agent, state: "working", task: subject };
-      if (subject) return { ...agent, state: "working", detail: `the merge queue of ${subject}` };
-      return linked
-        ? { ...agent, state: "idle", detail: this.dispatch.idleReason(member) }
-        : { ...agent, state: "starting" };
+      if (lock) {
+        const { at = Date.now(), text = "" } = fleet.log.latest.get(name) ?? {};
+        // A check may be silent for as long as its own time limit allows.
+        const stalled = cli && Date.now() - at > fleet.config.timeouts.stall * 60_000;
+        const subject =
+          typeof lock.subject === "number" ? { task: lock.subject } : { detail: `the merge queue of ${lock.subject}` };
+        return {
+          ...agent,
+          state: "working",
+          ...subject,
+          activity: oneLine(text),
+          stalledSince: stalled ? at : undefined,
+        };
+      }
+      if (!linked) return { ...agent, state: "starting" };
+      const sort = dispatch.sortOf(member);
+      if (!reasons.has(sort)) reasons.set(sort, dispatch.idleReason(member));
+      const [detail, hold] = [reasons.get(sort), dispatch.holdOn(member)];
+      return {
+        ...agent,
+        state: "idle",
+        detail,
+        nextLook: dispatch.nextLook(member),
+        limitedUntil: hold?.reason === detail ? hold?.until : undefined,
+      };
     });
   }
 

@@ -48,6 +48,15 @@ export class Dispatch {
     return "idle" in next ? next.idle : this.holdOn(member)?.reason;
   }
 
+  nextLook({ name }: Member): number | undefined {
+    return [...this.waiters].find(({ member }) => member.name === name)?.deadline;
+  }
+
+  /** Agents that are alike are idle together, so the board need be searched only once for all of them. */
+  sortOf({ name, role, minds }: Member): string {
+    return this.leaving.has(name) ? name : `${role} ${minds[0]?.model}`;
+  }
+
   /** What keeps an agent from its runs, unless it has work for another of its minds. */
   holdOn(member: Member): Hold | undefined {
     const holds = member.engines.flatMap((engine) => this.fleet.allowance.holdOn(engine) ?? []);
@@ -81,10 +90,9 @@ export class Dispatch {
   }
 
   private async serve(): Promise<void> {
-    // Agents that are alike are idle together, so the board is searched once for all of them.
     const idle = new Set<string>();
     for (const { member, deadline, signal, answer } of [...this.waiters]) {
-      const sort = this.leaving.has(member.name) ? member.name : `${member.role} ${member.minds[0]?.model}`;
+      const sort = this.sortOf(member);
       if (!idle.has(sort) && this.idleReason(member)) idle.add(sort);
       const wanted = !signal.aborted && !idle.has(sort);
       const lock = wanted ? await this.tryClaim(member) : undefined;

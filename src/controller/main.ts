@@ -23,15 +23,26 @@ async function run(): Promise<void> {
   const handle: Handler = async ({ name, params }, progress, gone) => {
     switch (name) {
       case "agents":
-        return { pid: process.pid, mode: order.mode, phase: controller.phase, agents: controller.agents() };
+        return {
+          pid: process.pid,
+          mode: order.mode,
+          phase: controller.phase,
+          since: performance.timeOrigin,
+          budget: controller.budget,
+          agents: controller.agents(),
+        };
       case "move":
         return controller.move(params.move);
       case "sync":
         return { notes: await controller.sync(params) };
       case "wait":
         return controller
-          .wait(params, progress)
-          .then((holds) => ({ holds, stranded: controller.stranded() }))
+          .wait(params, progress, gone)
+          .then((holds) => ({
+            holds,
+            stranded: controller.stranded(),
+            ended: controller.phase === "stopping" ? "stopped" : controller.idle() ? "idle" : "inbox",
+          }))
           .finally(() => params.thenStop && gone.aborted && quit());
       case "needs":
         return { items: controller.needs() };

@@ -27,8 +27,19 @@ export interface AgentStatus {
   /** It goes once its run has ended. */
   leaving?: true;
   state: "starting" | "idle" | "working" | "failed";
+  /** The one at work, or else the one that it prefers. */
+  model?: string;
   task?: number;
+  /** Why it is idle, or has failed. */
   detail?: string;
+  /** The last line of its run. */
+  activity?: string;
+  /** Times are in milliseconds since 1970. Set when a run has shown no sign of life for too long. */
+  stalledSince?: number;
+  /** For an idle agent: when it looks again, if nothing wakes it before. */
+  nextLook?: number;
+  /** Set while it has work, and its provider makes it wait. */
+  limitedUntil?: number;
 }
 
 export type Phase = "starting" | "up" | "stopping";
@@ -39,17 +50,20 @@ export interface Made {
 }
 
 export interface Requests {
-  agents: { params: object; result: { pid: number; mode: Launch["mode"]; phase: Phase; agents: AgentStatus[] } };
+  agents: {
+    params: object;
+    result: { pid: number; mode: Launch["mode"]; phase: Phase; since: number; budget: number; agents: AgentStatus[] };
+  };
   move: { params: { move: UserMove }; result: Made };
   /** Reads the briefs, the allow-list and the base branches again. Only with `plan` does a changed brief go to the planner. */
   sync: { params: { plan?: boolean; approvePlan?: boolean; project?: string }; result: { notes: string[] } };
   /**
-   * Reports each move until nothing can move, or until the `projects` have no rebuild or trial under way, or until the question `task` has its answer. A command
+   * Reports each move until nothing can move, or until the `projects` have no rebuild or trial under way, or until the question `task` has its answer. With `inbox`, a change to that ends it too. A command
    * that means to stop the fleet then says so with `thenStop`, and the controller does it if that command has died.
    */
   wait: {
-    params: { projects?: string[]; task?: number; thenStop?: boolean };
-    result: { holds: string[]; stranded: Item[] };
+    params: { projects?: string[]; task?: number; inbox?: boolean; thenStop?: boolean };
+    result: { holds: string[]; stranded: Item[]; ended: "idle" | "inbox" | "stopped" };
   };
   needs: { params: object; result: { items: Item[] } };
   scale: { params: { wishes: Wishes }; result: { lines: string[] } };

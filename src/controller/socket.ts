@@ -11,7 +11,7 @@ import { errorReply, type Reply, type Request, type Requests, resultOf } from ".
 
 // The controller's unix socket: one request as a line of JSON, then its replies, a line each.
 
-const addressPath = (place: Place) => join(place.state, "controller.json");
+export const addressPath = (place: Place) => join(place.state, "controller.json");
 
 export const controllerLogPath = (place: Place) => join(place.state, "logs/controller.log");
 

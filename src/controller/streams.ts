@@ -32,6 +32,7 @@ export function streamsFor(fleet: Fleet, member: Member, inHand: () => InHand): 
   const held = () => lockOf(store.board, member.name);
 
   function admit(provider: ProviderName): Caller | string {
+    fleet.log.stir(member.name);
     const [lock, engine] = [held(), engineOf(member, held())];
     if (typeof lock?.subject !== "number" || !engine) return "this agent holds no task";
     if (!providersOf(staff.providers, [engine])[provider]) return `this run has no access to ${provider}`;

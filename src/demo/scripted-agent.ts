@@ -1,4 +1,5 @@
 import { readFileSync, writeFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 
 // The demo's `command` agent, for every role. Its answers are fixed, and three of them are wrong on purpose.
 
@@ -88,18 +89,36 @@ export const sum = (lines) => lines.reduce((all, line) => all + line.price, 0);`
   },
 };
 
-function answer(): object {
-  if (process.env.FLEET_ROLE === "planner") return { tasks: TASKS };
+/** Says what an agent would be doing, at a pace that a person can follow if one is watching. */
+async function act(...steps: string[]): Promise<void> {
+  for (const step of steps) {
+    console.log(step);
+    await sleep(Number(process.env.DEMO_STEP_MS ?? 0));
+  }
+}
+
+async function answer(): Promise<object> {
+  if (process.env.FLEET_ROLE === "planner") {
+    await act(
+      "Read till.mjs",
+      "Read commands.mjs",
+      "Money comes first, then the basket. The two commands can be built side by side.",
+    );
+    return { tasks: TASKS };
+  }
   const task = TASKS.find((each) => each.title === title);
   if (!task) throw new Error(`the script has no answer for "${title}"`);
   if (process.env.FLEET_ROLE === "developer") {
+    const opening = firstTry ? task.intent : `It came back: ${/Last round, (.*)/.exec(prompt)?.[1]}`;
+    await act(opening, "Read commands.mjs", `Write ${task.key}.mjs`, `Write ${task.key}.test.mjs`);
     BUILDS[task.key]?.();
     return { outcome: "done", summary: task.intent, message: `${task.title}\n\n${task.intent}` };
   }
+  await act(`Read ${task.key}.mjs`, `Read ${task.key}.test.mjs`);
   const lax = task.key === "basket" && !read("basket.mjs").includes("throw");
   return lax
     ? { verdict: "changes", findings: ["an item with no price counts as NaN, and must be an error"] }
     : { verdict: "pass" };
 }
 
-writeFileSync(process.env.FLEET_RESULT ?? "", JSON.stringify(answer()));
+writeFileSync(process.env.FLEET_RESULT ?? "", JSON.stringify(await answer()));

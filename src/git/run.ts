@@ -1,6 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
-import type { Readable, Writable } from "node:stream";
+import { type Readable, Writable } from "node:stream";
 import { buffer, text } from "node:stream/consumers";
 import { codeOf, FleetError, usageError } from "../errors.ts";
 
@@ -78,4 +78,24 @@ export async function git(repo: Repo, args: string[], options?: GitOptions): Pro
 /** The entries of a command that was given `-z`. */
 export async function gitList(repo: Repo, args: string[], options?: GitOptions): Promise<string[]> {
   return (await runGit(repo, args, options)).stdout.toString().split("\0").filter(Boolean);
+}
+
+/** The start of what git prints, and whether that is all of it. */
+export async function startOfOutput(
+  repo: Repo,
+  args: string[],
+  limit: number,
+): Promise<{ text: string; whole: boolean }> {
+  const chunks: Buffer[] = [];
+  let [size, whole] = [0, true];
+  const output = new Writable({
+    write(chunk: Buffer, _, done) {
+      if (size <= limit) chunks.push(chunk);
+      else whole = false;
+      size += chunk.length;
+      done();
+    },
+  });
+  await runGit(repo, args, { output });
+  return { text: Buffer.concat(chunks).toString(), whole };
 }

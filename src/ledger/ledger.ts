@@ -100,6 +100,15 @@ export class Ledger {
     return this.rows<{ usd: number }>(`SELECT TOTAL(usd) AS usd FROM calls WHERE ${where} ?`, value)[0]?.usd ?? 0;
   }
 
+  spentByAgent(since: number): Map<string, number> {
+    const sql = "SELECT agent, TOTAL(usd) AS usd FROM calls WHERE at >= ? GROUP BY agent";
+    return new Map(this.rows<{ agent: string; usd: number }>(sql, since).map(({ agent, usd }) => [agent, usd]));
+  }
+
+  spentToday(): number {
+    return this.spent("at >=", new Date().setHours(0, 0, 0, 0));
+  }
+
   private rows<Row>(sql: string, value: string | number): Row[] {
     return this.database || existsSync(this.path) ? (this.open().prepare(sql).all(value) as Row[]) : [];
   }

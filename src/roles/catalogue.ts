@@ -5,6 +5,7 @@ import { linesOf, parseMarkdown, readMarkdown } from "../config/markdown.ts";
 import { fleetPath, type Place } from "../config/place.ts";
 import { faultInRoleName, RoleSettings, TAKES } from "../config/roles.ts";
 import { usageError } from "../errors.ts";
+import { didYouMean } from "../suggest.ts";
 import analyst from "./built-in/analyst.md";
 import chief from "./built-in/chief.md";
 import designer from "./built-in/designer.md";
@@ -85,7 +86,7 @@ export function catalogueOf(config: Config, files = new Map<string, Layer>()): C
       throw usageError(
         own.file
           ? `${where} does not say what the role takes\nAdd front matter with \`takes:\` and one of ${TAKES.join(", ")}`
-          : `${where}: there is no such role. There are: ${[...catalogue.keys(), "verifier"].join(", ")}\nCorrect the name, or write ${roleFile(id)}`,
+          : `${where}: there is no such role.${didYouMean(id, [...catalogue.keys(), "verifier"])} There are: ${[...catalogue.keys(), "verifier"].join(", ")}\nCorrect the name, or write ${roleFile(id)}`,
       );
     }
     if (own.when?.length && takes !== "review")
@@ -117,7 +118,7 @@ export function findRole(catalogue: Catalogue, typed: string): Role {
   const role = catalogue.get(name) ?? [...catalogue.values()].find(({ display }) => display?.toLowerCase() === name);
   if (role) return role;
   throw usageError(
-    `there is no role "${typed}". There are: ${[...catalogue.keys()].join(", ")}\nTo see them, run: fleet roles`,
+    `there is no role "${typed}".${didYouMean(typed, [...catalogue.keys()])} There are: ${[...catalogue.keys()].join(", ")}\nTo see them, run: fleet roles`,
   );
 }
 

@@ -4,9 +4,9 @@ import { expect, onTestFinished } from "vitest";
 import { CHECKOUT } from "./repository.ts";
 
 /** A shell in a real terminal, in the repository. */
-export function openTerminal(repo, columns = 120, rows = 50) {
+export function openTerminal(repo, columns = 120, rows = 50, socket = "tmux") {
   const tmux = (...args) =>
-    execFileSync("tmux", ["-u", "-S", join(repo.home, "tmux"), ...args], {
+    execFileSync("tmux", ["-u", "-S", join(repo.home, socket), ...args], {
       env: repo.env,
       cwd: repo.dir,
       encoding: "utf8",

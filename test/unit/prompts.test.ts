@@ -158,7 +158,11 @@ test.for([
   [{ "my role.md": "" }, "", "a role is named by words"],
   [{ "dev-2.md": "" }, "", "a role is named by words"],
   [{ "qa.md": "---\nwhen: src\n---" }, "", "`when` goes only with a role that takes review"],
-  [{}, "roles: { develper: {} }", "roles.develper: there is no such role. There are: planner, developer"],
+  [
+    {},
+    "roles: { develper: {} }",
+    'roles.develper: there is no such role. Did you mean "developer"? There are: planner',
+  ],
   [{}, "roles: { constructor: {} }", "roles.constructor: there is no such role"],
   [{}, "roles: { verifier: { agent: claude } }", "a verifier has only"],
 ])("the roles %j with the config %j are refused", ([files, config, cause]) => {

@@ -8,6 +8,17 @@ import { type Answer, type Invocation, type Opening, parseJson, type Talk } from
 const completed = <Item extends z.ZodRawShape>(item: Item) =>
   z.object({ type: z.literal("item.completed"), item: z.object(item) });
 
+/** For the log: Codex reports a command wrapped in its shell, with the quoting that this needs. */
+function asTyped(command: string): string {
+  const line = /^\S*sh -l?c (.*)$/s.exec(command)?.[1];
+  return (
+    line?.replace(
+      /'([^']*)'|"((?:[^"\\]|\\.)*)"/gs,
+      (_, single, double) => single ?? double.replace(/\\(["\\$`])/g, "$1"),
+    ) ?? command
+  );
+}
+
 const Event = z.union([
   completed({ type: z.literal("agent_message"), text: z.string() }).transform(({ item }) => ({ said: item.text })),
   completed({ changes: z.array(z.object({ path: z.string(), kind: z.string() })) }).transform(({ item }) => ({
@@ -15,7 +26,7 @@ const Event = z.union([
   })),
   z
     .object({ type: z.literal("item.started"), item: z.object({ command: z.string() }) })
-    .transform(({ item }) => ({ did: `$ ${item.command}` })),
+    .transform(({ item }) => ({ did: `$ ${asTyped(item.command)}` })),
   // Mostly notices of a retry. Only `turn.failed` or the exit code says that the run failed.
   z.object({ type: z.literal("error"), message: z.string() }).transform(({ message }) => ({ did: message })),
   z

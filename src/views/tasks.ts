@@ -5,7 +5,7 @@ import { describeFeedback } from "../board/returns.ts";
 import { nextReview } from "../board/reviews.ts";
 import { type Board, type CheckResult, type Project, STATES, type State, type Task } from "../board/types.ts";
 import { count, indent, lastLines, oneLine } from "../text.ts";
-import { table } from "./output.ts";
+import { table } from "./format.ts";
 
 // How the board reads to a person. Pure functions.
 

@@ -1,0 +1,30 @@
+import type { Argv } from "yargs";
+import { didYouMean } from "../suggest.ts";
+
+/** What yargs knows of the command that it had got to, and its types leave out. */
+interface Internals {
+  getOptions(): { key: Record<string, unknown> };
+  getInternalMethods(): { getContext(): { commands: string[] }; getCommandInstance(): { getCommands(): string[] } };
+}
+
+/** Commands that people look for one level up from where they are. */
+const UNDER_TASK = ["add", "list", "show", "prompt", "graph", "retry", "drop", "reopen", "edit", "accept", "submit"];
+
+/** yargs's complaint about a command line, with the likely word and the right page of help. */
+export function advise(cli: Argv, complaint: string): string {
+  const yargs = cli as unknown as Internals;
+  const { getContext, getCommandInstance } = yargs.getInternalMethods();
+  const command = ["fleet", ...getContext().commands].join(" ");
+  const next = `For how to use it, run: ${command} --help`;
+  const word = /^Unknown arguments?: ([^,]*)/.exec(complaint)?.[1];
+  if (!word) return `${complaint}\n${next}`;
+  if (process.argv.some((arg) => /^-/.test(arg) && arg.includes(word) && !process.argv.includes(word))) {
+    const options = Object.keys(yargs.getOptions().key).map((name) => `--${name}`);
+    const typed = word.length > 1 ? `--${word}` : `-${word}`;
+    return `there is no option ${typed}.${didYouMean(typed, options)}\n${next}`;
+  }
+  const known = getCommandInstance().getCommands();
+  if (known.length === 0) return `"${word}" is one argument too many\n${next}`;
+  const deeper = command === "fleet" && UNDER_TASK.includes(word);
+  return `there is no command "${word}".${deeper ? ` Did you mean "task ${word}"?` : didYouMean(word, known)}\n${next}`;
+}

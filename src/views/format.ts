@@ -1,0 +1,32 @@
+import stringWidth from "string-width";
+
+/** In terminal cells. */
+export const widthOf = (text: string) => (/^[ -~]*$/.test(text) ? text.length : stringWidth(text));
+
+/** Columns as wide as their widest cell. */
+export function table(rows: string[][], margin = ""): string {
+  const widths = (rows[0] ?? []).map((_, column) =>
+    rows.reduce((most, row) => Math.max(most, widthOf(row[column] ?? "")), 0),
+  );
+  const pad = (cell: string, column: number) => cell + " ".repeat(Math.max(0, (widths[column] ?? 0) - widthOf(cell)));
+  return rows.map((row) => (margin + row.map(pad).join("  ")).trimEnd()).join("\n");
+}
+
+export const dollars = (usd: number) => `$${usd.toFixed(2)}`;
+
+const two = (n: number) => String(n).padStart(2, "0");
+
+/** Local time, as are all times that fleet shows. */
+export const clock = (at: number | string) => new Date(at).toTimeString().slice(0, 8);
+
+export function dateAndTime(at: number | string): string {
+  const date = new Date(at);
+  return `${date.getFullYear()}-${two(date.getMonth() + 1)}-${two(date.getDate())} ${clock(at)}`;
+}
+
+export function duration(ms: number): string {
+  const seconds = Math.max(0, Math.round(ms / 1000));
+  const minutes = Math.floor(seconds / 60);
+  if (minutes >= 60) return `${Math.floor(minutes / 60)}h${two(minutes % 60)}m`;
+  return minutes > 0 ? `${minutes}m${two(seconds % 60)}s` : `${seconds}s`;
+}

@@ -1,0 +1,84 @@
+import { taskOf } from "../board/board.ts";
+import { describeMinds, setupFailure } from "../board/checks.ts";
+import type { PastMove } from "../board/history.ts";
+import { describeFeedback } from "../board/returns.ts";
+import { verdictsOn } from "../board/reviews.ts";
+import type { Board, Task, Verdict } from "../board/types.ts";
+import { blockedItem } from "../controller/inbox.ts";
+import type { RunUsage } from "../ledger/ledger.ts";
+import { count, indent, oneLine } from "../text.ts";
+import { dateAndTime, dollars, table } from "./format.ts";
+import { describeResult, remarkOn } from "./tasks.ts";
+
+const OUTPUT_LINES = 30;
+
+function evidenceOf({ evidence }: Task): string | undefined {
+  if (!evidence) return undefined;
+  const setup = setupFailure(evidence);
+  return (
+    (setup ? [setup] : evidence.results).map((result) => describeResult(result, OUTPUT_LINES)).join("\n") ||
+    "unchecked: there are no checks"
+  );
+}
+
+const describeVerdict = ({ verdict, role, minds, findings }: Verdict) =>
+  [
+    `${verdict}, by ${describeMinds(minds)}${role && role !== "reviewer" ? ` as ${role}` : ""}`,
+    ...findings.map((finding) => `- ${finding}`),
+  ].join("\n");
+
+/** A task's whole story, as titled sections. */
+export function storyOf(
+  board: Board,
+  task: Task,
+  runs: RunUsage[],
+  history: PastMove[],
+): [title: string, body: string][] {
+  const { is, work, feedback } = task;
+  const tokens = (run: RunUsage) => `${run.input + run.cacheRead + run.cacheWrite} tokens in, ${run.output} out`;
+  const failedMerge =
+    feedback?.cause === "merge" ? feedback.failed.map((result) => describeResult(result, OUTPUT_LINES)) : [];
+  const named = (ids: number[]) =>
+    table(ids.map((id) => [String(id), taskOf(board, id).state, taskOf(board, id).is.title]));
+  const dependents = [...board.tasks.values()]
+    .filter((other) => other.is.depends.includes(is.id))
+    .map((other) => other.is.id);
+  const sections = [
+    ["Blocked", task.blocked && `${task.blocked.reason}\nRun: ${blockedItem(board, task).commands.join("\n or: ")}`],
+    ["Intent", is.text],
+    ["Asked for later", task.requests?.join("\n")],
+    ["Replies", task.replies?.map(({ to, text }) => `${indent(to, "| ")}\n${text}`).join("\n")],
+    ["Answer", task.answer ?? (is.kind === "ask" ? board.tasks.get(task.filed?.[0] ?? 0)?.answer : undefined)],
+    ["Filed by", named(task.origin ? [task.origin] : [])],
+    ["Filed", named(task.filed ?? [])],
+    ["After the merge of", named(task.about ?? [])],
+    ["Role", is.role],
+    ["Scope", is.scope?.join("\n")],
+    ["Depends on", named(is.depends)],
+    ["Needed by", named(dependents)],
+    ["Checks", is.checks.join("\n")],
+    ["Checks that passed without its change", task.passedBefore?.join("\n")],
+    ["After-merge checks", is.after?.join("\n")],
+    ["Handed off", work && `${work.commit.slice(0, 12)} by ${describeMinds(task.writers)}\n${work.summary}`],
+    ["Checkpoint", task.checkpoint],
+    ["Evidence", evidenceOf(task)],
+    ["Review", verdictsOn(task).map(describeVerdict).join("\n")],
+    ["Last result refused", task.rejected?.problems.join("\n")],
+    ["Last sent back", feedback && [describeFeedback(feedback), ...failedMerge].join("\n")],
+    ["Last failed run", task.lastFailure],
+    [
+      "Model use",
+      table(runs.map((run) => [run.agent, run.model, count(run.calls, "call"), tokens(run), dollars(run.usd)])),
+    ],
+    ["History", table(history.map(({ at, by, summary }) => [dateAndTime(at), by, summary]))],
+  ];
+  return sections.filter((section): section is [string, string] => Boolean(section[1]));
+}
+
+/** Where it stands, in one line. */
+export function standingOf(board: Board, task: Task, runs: RunUsage[]): string {
+  const { is, state, round, blocked } = task;
+  const remark = blocked ? "" : oneLine(remarkOn(board, task).replace(/(^|, )round \d+(: |$)/, ""), 120);
+  const cost = runs.length > 0 && dollars(runs.reduce((sum, run) => sum + run.usd, 0));
+  return [state, `round ${round}`, is.kind !== "build" && is.kind, remark, cost].filter(Boolean).join(", ");
+}
