@@ -1,6 +1,7 @@
-import { Transform } from "node:stream";
+import { Transform, Writable } from "node:stream";
 import { finished } from "node:stream/promises";
-import type { Terminal } from "../runtime/booth.ts";
+import type { Piped, Terminal } from "../runtime/exec.ts";
+import { inert } from "../text.ts";
 
 /** After ESC, these open a string for the terminal itself: its clipboard, title, links, images and files. */
 const OPENS_STRING = "]P_^Xk";
@@ -45,4 +46,33 @@ export async function attach({ stream, resize }: Terminal): Promise<void> {
   stdout.off("resize", follow).write(RESET);
   stdin.unpipe(stream).setRawMode(false).pause();
   stream.destroy();
+}
+
+/** A terminal gets inert text. A file or a pipe gets the very bytes, so that an archive survives. */
+function outletTo(target: NodeJS.WriteStream): Writable {
+  const decoder = new TextDecoder();
+  return new Writable({
+    write(chunk: Buffer, _, done) {
+      target.write(target.isTTY ? inert(decoder.decode(chunk, { stream: true })) : chunk);
+      done();
+    },
+  });
+}
+
+/** Joins this command's input and output to a program that has no terminal. False if the reader left before its end. */
+export async function relay({ stream, split }: Piped): Promise<boolean> {
+  const { stdin, stdout, stderr } = process;
+  let heard = true;
+  stdout.once("error", () => {
+    heard = false;
+    stream.destroy();
+  });
+  split(outletTo(stdout), outletTo(stderr));
+  // The keyboard is left to whatever reads the output, such as a pager.
+  if (stdin.isTTY) stream.end();
+  else stdin.pipe(stream);
+  await finished(stream, { writable: false }).catch(() => {});
+  stdin.unpipe(stream).destroy();
+  stream.destroy();
+  return heard;
 }

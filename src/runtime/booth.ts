@@ -4,15 +4,10 @@ import { KEEPER, TALK_SCRIPT } from "../link/protocol.ts";
 import type { Progress } from "./build.ts";
 import { SEALED, startRunner } from "./docker.ts";
 import { connectEngine, findEngine, removeContainer } from "./engine.ts";
+import { execInTerminal, type Terminal } from "./exec.ts";
 import { ensureImage } from "./image.ts";
 import type { Needs } from "./runtime.ts";
 import { ownerOf } from "./site.ts";
-
-export interface Terminal {
-  stream: Duplex;
-  resize(columns: number, rows: number): void;
-  exitCode(): Promise<number | null>;
-}
 
 /** A container for one conversation. It is sealed as an agent's is, and goes when this process does, however that ends. */
 export interface Booth {
@@ -41,23 +36,7 @@ export async function openBooth(place: Place, role: string, needs: Needs, progre
     await container.start();
     return {
       wire: await startRunner(docker, container),
-      async talk() {
-        // The image may have no description of the user's own terminal.
-        const Env = ["TERM=xterm-256color", "LANG=C.UTF-8"];
-        const exec = await container.exec({
-          Cmd: ["sh", TALK_SCRIPT],
-          Env,
-          Tty: true,
-          AttachStdin: true,
-          AttachStdout: true,
-          AttachStderr: true,
-        });
-        return {
-          stream: await exec.start({ hijack: true, stdin: true, Tty: true }),
-          resize: (w, h) => void exec.resize({ w, h }).catch(() => {}),
-          exitCode: async () => (await exec.inspect()).ExitCode,
-        };
-      },
+      talk: () => execInTerminal(container, ["sh", TALK_SCRIPT]),
       close: () => close().finally(() => lifeline.destroy()),
     };
   } catch (error) {

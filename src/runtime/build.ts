@@ -20,6 +20,8 @@ export interface Recipe {
   what: string;
   files: ContextFile[];
   args: Record<string, string>;
+  /** Hears of each image that the build leaves with no tag: the end of an earlier stage, or the last step before a failure. */
+  onLeftover(id: string): Promise<void>;
 }
 
 const Event = z.object({ stream: z.string().optional(), status: z.string().optional(), error: z.string().optional() });
@@ -44,6 +46,7 @@ export async function obtain(docker: Docker, name: string, progress: Progress, k
   }
 }
 
+const NEW_STAGE = /^Step \d+\/\d+ : FROM /i;
 const PROXY_VARIABLES = ["http_proxy", "https_proxy", "no_proxy"].flatMap((name) => [name, name.toUpperCase()]);
 
 /** Builds an image. `extraArgs` reach the build without being among its inputs. */
@@ -64,16 +67,20 @@ export async function build(
   const options = { t: tag, buildargs, forcerm: true, networkmode: process.env.FLEET_BUILD_NETWORK || undefined };
 
   progress(`Building ${recipe.what}`);
-  let [step, output] = ["", ""];
+  let [step, output, latest] = ["", "", ""];
   try {
     for await (const { stream = "", error } of eventsOf(await docker.buildImage(Readable.from(context), options))) {
       if (error) throw new Error(error);
+      // What a stage begins from is not of this build's making.
+      latest = NEW_STAGE.test(step) ? "" : (/^ ---> ([0-9a-f]{12})\n$/.exec(stream)?.[1] ?? latest);
+      if (latest && NEW_STAGE.test(stream)) await recipe.onLeftover(latest);
       if (/^Step \d+\/\d+ :/.test(stream)) {
         [step, output] = [stream, ""];
         progress(`  ${oneLine(step, 90)}`);
       } else if (!/^( ---> |Removing intermediate container)/.test(stream)) output = (output + stream).slice(-8_000);
     }
   } catch (error) {
+    if (latest) await recipe.onLeftover(latest).catch(() => {});
     const exit = /returned a non-zero code: (\d+)/.exec(messageOf(error))?.[1];
     const detail = [oneLine(step, 300), lastLines(output, 20).trim(), exit ? `exit code ${exit}` : messageOf(error)];
     throw new FleetError(

@@ -30,9 +30,14 @@ export async function startRunner(docker: Docker, container: Docker.Container): 
   return wireOf(stdout, raw);
 }
 
+export const containerName = (owner: string, agent: string) => `fleet-${owner}-${agent}`;
+
+export const rescueCommand = (container: string, agent: string) =>
+  `docker cp ${container}:/work/repo ${agent}-work && docker rm -f ${container}`;
+
 export async function openDocker(place: Place, address: string, owner: string): Promise<Runtime> {
   const docker = await connectEngine(address);
-  const nameOf = (agent: string) => `fleet-${owner}-${agent}`;
+  const nameOf = (agent: string) => containerName(owner, agent);
   const containerOf = (agent: string) => docker.getContainer(nameOf(agent));
   /** The agents that may have side containers. */
   const served = new Set<string>();
@@ -85,6 +90,6 @@ export async function openDocker(place: Place, address: string, owner: string): 
       await removeContainer(containerOf(agent));
     },
 
-    rescue: (agent) => `docker cp ${nameOf(agent)}:/work/repo ${agent}-work && docker rm -f ${nameOf(agent)}`,
+    rescue: (agent) => rescueCommand(nameOf(agent), agent),
   };
 }

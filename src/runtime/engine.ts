@@ -1,52 +1,78 @@
-import { createHash } from "node:crypto";
-import { homedir } from "node:os";
-import { join } from "node:path";
-import Docker from "dockerode";
-import * as z from "zod";
+import type Docker from "dockerode";
 import { codeOf, FleetError, messageOf } from "../errors.ts";
-import { readIfPresent } from "../files.ts";
+import { indent, oneLine } from "../text.ts";
+import { type Candidate, namedEngine, showAddress, usualEngines } from "./addresses.ts";
+import { clientFor } from "./client.ts";
+import { sshTrial } from "./ssh.ts";
 
-const ClientConfig = z.object({ currentContext: z.string().optional() });
-const Context = z.object({ Endpoints: z.object({ docker: z.object({ Host: z.string() }) }) });
+const NAMED_PATIENCE_MS = 20_000;
+const SEARCH_PATIENCE_MS = 5_000;
 
-/** The address that the Docker CLI would use: DOCKER_HOST, then the current context, then the default socket. */
-export function findEngine(env: NodeJS.ProcessEnv): string {
-  if (env.DOCKER_HOST) return env.DOCKER_HOST;
-  const folder = env.DOCKER_CONFIG ?? join(env.HOME ?? homedir(), ".docker");
-  const read = (...path: string[]) => JSON.parse(readIfPresent(join(folder, ...path)) || "{}");
-  const name = env.DOCKER_CONTEXT || ClientConfig.parse(read("config.json")).currentContext || "default";
-  if (name === "default") return "unix:///var/run/docker.sock";
-  const context = Context.safeParse(
-    read("contexts/meta", createHash("sha256").update(name).digest("hex"), "meta.json"),
-  );
-  if (context.success) return context.data.Endpoints.docker.Host;
-  throw new FleetError(`the Docker context "${name}" does not exist\nPick one that does, from: docker context ls`);
-}
+const DENIED = "permission denied";
+const CAUSES: Record<string, string> = {
+  ENOENT: "no such socket",
+  ECONNREFUSED: "nothing listens there",
+  EACCES: DENIED,
+};
+const GET_ACCESS = "Give your user access to it (on Linux, join the docker group)";
 
-function clientFor(address: string): Docker {
-  if (!/^(unix|tcp):\/\//.test(address)) {
-    // dockerode's own ssh client accepts any host key.
-    throw new FleetError(`fleet cannot reach an engine at ${address}\nSet DOCKER_HOST to a unix:// or tcp:// address.`);
-  }
-  // dockerode lets a tcp DOCKER_HOST win over any option that it is given.
-  process.env.DOCKER_HOST = address;
-  return new Docker();
-}
-
-export async function connectEngine(address: string): Promise<Docker> {
+/** Why no engine answers there. Undefined when one does. */
+async function faultAt(address: string, patienceMs: number): Promise<string | undefined> {
   const docker = clientFor(address);
+  const abortSignal = AbortSignal.timeout(patienceMs);
   try {
-    await docker.listContainers({ limit: 1, abortSignal: AbortSignal.timeout(15_000) });
-    return docker;
+    const containers = await docker.listContainers({ limit: 1, abortSignal });
+    return Array.isArray(containers) ? undefined : "what answers is no Docker engine";
   } catch (error) {
-    const fix =
-      codeOf(error) === "EACCES"
-        ? "Give your user access to it (on Linux, join the docker group)"
-        : "Start Docker, or point DOCKER_HOST at your engine";
-    throw new FleetError(
-      `no Docker engine answers at ${address} (${codeOf(error) ?? messageOf(error)})\n${fix}, and check it with: docker version`,
-    );
+    if (abortSignal.aborted) return `no answer within ${patienceMs / 1000} s`;
+    return CAUSES[codeOf(error) ?? ""] ?? messageOf(error);
   }
+}
+
+async function requireAnswer(address: string, source?: string): Promise<void> {
+  const fault = await faultAt(address, NAMED_PATIENCE_MS);
+  if (!fault) return;
+  const cause = `no Docker engine answers at ${showAddress(address)}${source ? `, which ${source} names` : ""}`;
+  if (address.startsWith("ssh://"))
+    throw new FleetError(
+      `${cause}\n${indent(fault)}\nfleet answers no prompt of ssh's. Make this work without one: ${sshTrial(address)}`,
+    );
+  const otherwise = source === "DOCKER_HOST" ? ", or correct DOCKER_HOST" : source ? ", or pick another context" : "";
+  const fix = fault === DENIED ? GET_ACCESS : `Start that engine${otherwise}`;
+  throw new FleetError(`${cause} (${oneLine(fault)})\n${fix}, and check it with: docker version`);
+}
+
+/** One at a time, because to connect to some sockets is to start their engine. */
+export async function firstAnswering(candidates: Candidate[], patienceMs = SEARCH_PATIENCE_MS): Promise<Candidate> {
+  const width = Math.max(...candidates.map(({ source }) => source.length));
+  const tried: string[] = [];
+  let denied = false;
+  for (const { address, source } of candidates) {
+    const fault = await faultAt(address, patienceMs);
+    if (!fault) return { address, source };
+    denied ||= fault === DENIED;
+    tried.push(`  ${source.padEnd(width)}  ${address} (${oneLine(fault, 100)})`);
+  }
+  const fix = denied ? GET_ACCESS : "Start Docker, or point DOCKER_HOST at your engine";
+  throw new FleetError(
+    `no Docker engine answers. Neither DOCKER_HOST nor a Docker context names one, so these were tried:\n${tried.join("\n")}\n${fix}, and check it with: fleet doctor`,
+  );
+}
+
+/** The engine that the user named, and then no other. With none named, the first of the usual ones that answers. */
+export async function locateEngine(env: NodeJS.ProcessEnv): Promise<Candidate> {
+  const named = namedEngine(env);
+  if (!named) return firstAnswering(usualEngines(env, process.platform, process.getuid?.() ?? 0));
+  await requireAnswer(named.address, named.source);
+  return named;
+}
+
+export const findEngine = async (env: NodeJS.ProcessEnv) => (await locateEngine(env)).address;
+
+export async function connectEngine(found: string | Promise<string>): Promise<Docker> {
+  const address = await found;
+  await requireAnswer(address);
+  return clientFor(address);
 }
 
 /** Gives undefined in place of an error with one of these HTTP statuses. */

@@ -10,7 +10,9 @@ import { shipped } from "../shipped.ts";
 import { fingerprint } from "../text.ts";
 import { build, buildOnce, type ContextFile, inputsOf, obtain, type Progress } from "./build.ts";
 import { inspectImage } from "./engine.ts";
+import { ImageTags } from "./image-tags.ts";
 import type { Needs } from "./runtime.ts";
+import { ownerOf } from "./site.ts";
 
 /** Pinned, because the adapters rely on how these versions treat a repository's own config. */
 const PACKAGES: Record<Cli, string> = { claude: "@anthropic-ai/claude-code@2.1.358", codex: "@openai/codex@0.177.4" };
@@ -52,11 +54,12 @@ function trustContext(): ContextFile[] {
 }
 
 /** An image that has npm and a recent Node can supply fleet's tools, which saves pulling another. */
-async function hasNode(docker: Docker, image: string): Promise<boolean> {
+async function hasNode(docker: Docker, owner: string, image: string): Promise<boolean> {
   const test = `command -v npm && node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)'`;
   const container = await docker.createContainer({
     Image: image,
     Entrypoint: ["sh", "-c", test],
+    Labels: { "fleet.repository": owner },
     HostConfig: { NetworkMode: "none" },
   });
   try {
@@ -67,24 +70,48 @@ async function hasNode(docker: Docker, image: string): Promise<boolean> {
   }
 }
 
+function inputsFor(place: Place | undefined, from: string, clis: Cli[]) {
+  const [own, trust] = [place ? userContext(place) : [], trustContext()];
+  const files = [shippedFile("Dockerfile", "images/Dockerfile"), shippedFile("runner.cjs", "dist/runner.cjs")];
+  const CLIS = clis.map((cli) => PACKAGES[cli]).join(" ");
+  return { own, trust, files, CLIS, key: fingerprint(from, CLIS, [own, trust, files].map(inputsOf)) };
+}
+
+export const agentTag = (key: string) => `fleet-agent:${key}`;
+
+/** What the agents' image would be known by, with nothing pulled or built. Undefined when the engine lacks the base. */
+export async function imageKey(
+  docker: Docker,
+  place: Place | undefined,
+  { from, clis }: Pick<Needs, "from" | "clis">,
+): Promise<string | undefined> {
+  const base = await inspectImage(docker, from);
+  return base && inputsFor(place, base.Id, clis).key;
+}
+
 /** The id of the agents' image, built only when one of its inputs has changed. */
 export async function ensureImage(docker: Docker, place: Place, needs: Needs, progress: Progress): Promise<string> {
-  const [own, trust] = [userContext(place), trustContext()];
-  const files = [shippedFile("Dockerfile", "images/Dockerfile"), shippedFile("runner.cjs", "dist/runner.cjs")];
-  const CLIS = needs.clis.map((cli) => PACKAGES[cli]).join(" ");
   const from = await obtain(docker, needs.from, progress);
-  const tag = `fleet-agent:${fingerprint(from, CLIS, [own, trust, files].map(inputsOf))}`;
-  const built = await inspectImage(docker, tag);
-  if (built) return built.Id;
+  const { own, trust, files, CLIS, key } = inputsFor(place, from, needs.clis);
+  const owner = ownerOf(place);
+  const tags = new ImageTags(docker, owner, key);
+  const built = await inspectImage(docker, agentTag(key));
+  if (built && (await tags.adopt(built))) return built.Id;
 
-  const layer = (what: string, context: ContextFile[], BASE: string) =>
-    context.length > 0 ? buildOnce(docker, { what, files: context, args: { BASE } }, progress) : BASE;
+  const onLeftover = (id: string) => tags.markLeftover(id);
+  const layer = async (what: string, context: ContextFile[], BASE: string) =>
+    context.length > 0
+      ? tags.markPart(await buildOnce(docker, { what, files: context, args: { BASE }, onLeftover }, progress))
+      : BASE;
   const trusting = (image: string) => layer("a base that trusts NODE_EXTRA_CA_CERTS", trust, image);
   const base = await trusting(from);
   const customized = await layer(".fleet/Dockerfile", own, base);
   // The user's Dockerfile need not start from BASE.
   const BASE = customized === base ? base : await trusting(customized);
-  const TOOLS = (await hasNode(docker, base)) ? base : await trusting(await obtain(docker, DEFAULT_IMAGE, progress));
+  const TOOLS = (await hasNode(docker, owner, base))
+    ? base
+    : await trusting(await obtain(docker, DEFAULT_IMAGE, progress));
   const REGISTRY = CLIS && ((await needs.registry) ?? "");
-  return build(docker, { what: "the agents' image", files, args: { BASE, TOOLS, CLIS } }, tag, progress, { REGISTRY });
+  const recipe = { what: "the agents' image", files, args: { BASE, TOOLS, CLIS }, onLeftover };
+  return tags.markCurrent(await build(docker, recipe, agentTag(key), progress, { REGISTRY }));
 }

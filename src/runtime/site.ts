@@ -1,3 +1,5 @@
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import type { Place } from "../config/place.ts";
@@ -24,13 +26,31 @@ const Site = z.object({
 });
 export type Site = z.infer<typeof Site>;
 
-export const ownerOf = (place: Place) => fingerprint(place.state).slice(0, 10);
+const saltPath = (place: Place) => join(place.state, "salt");
+
+/** Undefined until the repository has had a sandbox. The path tells a copy from its original. */
+export function readOwner(place: Place): string | undefined {
+  const salt = readIfPresent(saltPath(place));
+  return salt && fingerprint(place.state, salt).slice(0, 10);
+}
+
+/** The salt tells apart repositories that share an engine from the same path on different machines. */
+export function ownerOf(place: Place): string {
+  if (!readOwner(place)) writeWhole(saltPath(place), randomUUID());
+  return readOwner(place) as string;
+}
 
 export const sitePath = (place: Place) => join(place.state, "runtime.json");
 
 export function readSite(place: Place): Site | undefined {
   const json = readIfPresent(sitePath(place));
   return json ? Site.parse(JSON.parse(json)) : undefined;
+}
+
+/** A repository that was moved keeps its site. A copy has none. */
+export function readOwnSite(place: Place): Site | undefined {
+  const site = readSite(place);
+  return site && (site.state === place.state || !existsSync(join(site.state, "writer.lock"))) ? site : undefined;
 }
 
 export function writeSite(place: Place, site: Site): void {

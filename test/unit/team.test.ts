@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
 import { parseConfig } from "../../src/config/config.ts";
 import { detectToolchain } from "../../src/config/detect.ts";
@@ -7,7 +6,6 @@ import { configTemplate } from "../../src/config/templates.ts";
 import { countsAfter } from "../../src/controller/staffing.ts";
 import { catalogueOf } from "../../src/roles/catalogue.ts";
 import { membersOf, staffOf, usualCounts } from "../../src/roles/team.ts";
-import { findEngine } from "../../src/runtime/engine.ts";
 import { scratch, writeFiles } from "../kit/repository.ts";
 
 const [ANTHROPIC, OPENAI] = [{ ANTHROPIC_API_KEY: "a" }, { OPENAI_API_KEY: "o" }];
@@ -82,16 +80,4 @@ test.for([
   writeFiles(root, files);
   const config = parseConfig(configTemplate(detectToolchain(root)));
   expect([config.setup, config.checks.map((check) => check.run)]).toEqual([setup, checks]);
-});
-
-test("the engine is the one that DOCKER_HOST names, or else the current context's", () => {
-  const HOME = scratch();
-  writeFiles(`${HOME}/.docker`, {
-    "config.json": '{ "currentContext": "colima" }',
-    [`contexts/meta/${createHash("sha256").update("colima").digest("hex")}/meta.json`]:
-      '{ "Endpoints": { "docker": { "Host": "unix:///context.sock" } } }',
-  });
-  expect(findEngine({ HOME })).toBe("unix:///context.sock");
-  expect(findEngine({ HOME, DOCKER_HOST: "unix:///named.sock" })).toBe("unix:///named.sock");
-  expect(() => findEngine({ HOME, DOCKER_CONTEXT: "gone" })).toThrow('the Docker context "gone" does not exist');
 });
