@@ -1,6 +1,43 @@
 import type { Argv } from "yargs";
+import { exitWith, json } from "./command-parts.ts";
 import type { ProjectOption } from "./context.ts";
 
+/** What follows `--` is another program's, and must reach it as it was typed. */
+const VERBATIM = { "populate--": true, "parse-positional-numbers": false };
+
 export function engineCommands(cli: Argv<ProjectOption>): Argv<ProjectOption> {
-  return cli;
+  return cli
+    .command(
+      "shell <agent>",
+      "Open a shell in an agent's container, or run what follows --",
+      (command) =>
+        command
+          .parserConfiguration(VERBATIM)
+          .positional("agent", { type: "string", demandOption: true, describe: "An agent, or a role that has one" })
+          .example("$0 shell developer-1", "Lasts until the agent next ends a job")
+          .example("$0 shell reviewer -- git status --short", "Exits as the command does"),
+      async ({ agent, "--": command = [] }) =>
+        exitWith((await import("./shell.ts")).shell({ agent, command: command as string[] })),
+    )
+    .command(
+      "clean",
+      "Remove this repository's stopped containers and old images",
+      (command) =>
+        command
+          .option("dry-run", { type: "boolean", describe: "Only show what would go" })
+          .options({ json })
+          .example("$0 clean --dry-run", "What would go, and why the rest stays")
+          .example("$0 clean", "Keeps the current image, and any uncollected work"),
+      async (options) => exitWith((await import("./clean.ts")).clean(options)),
+    )
+    .command(
+      "doctor",
+      "Check that fleet has all it needs, and say how to fix what it lacks",
+      (command) =>
+        command
+          .options({ json })
+          .example("$0 doctor", "Calls no model, and changes nothing")
+          .example("$0 doctor --json", "Exits with 1 if any check fails"),
+      async (options) => exitWith((await import("./doctor.ts")).doctor(options)),
+    );
 }
