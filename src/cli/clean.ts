@@ -59,7 +59,8 @@ function sayOutcome({ kind, name, kept, refusal }: Outcome, dryRun: boolean): vo
 function summary(removed: Outcome[], dryRun: boolean): string {
   if (removed.length === 0) return "Nothing to remove.";
   const what = (["container", "image"] as const)
-    .map((kind) => count(removed.filter((piece) => piece.kind === kind).length, kind))
+    .map((kind) => [removed.filter((piece) => piece.kind === kind).length, kind] as const)
+    .flatMap(([n, kind]) => (n > 0 ? count(n, kind) : []))
     .join(" and ");
   return dryRun ? `Nothing was changed. To remove ${what}, run: fleet clean` : `Removed ${what}.`;
 }

@@ -46,7 +46,7 @@ function sayFinding({ check, status, detail, fix }: Finding): void {
   const head = `${word.padEnd(4)}  ${check.padEnd(12)}  `;
   const margin = " ".repeat(head.length);
   say(head + detail.replace(/\n {0,2}/g, `\n${margin}`), style);
-  if (fix) say(indent(`Fix: ${fix}`, margin), "bold");
+  if (fix) say(indent(`Fix: ${fix.replace(/^Run: /, "")}`, margin), "bold");
 }
 
 export async function doctor({ json }: { json?: boolean }): Promise<number> {

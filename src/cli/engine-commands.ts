@@ -8,16 +8,17 @@ const VERBATIM = { "populate--": true, "parse-positional-numbers": false };
 export function engineCommands(cli: Argv<ProjectOption>): Argv<ProjectOption> {
   return cli
     .command(
-      "shell <agent>",
-      "Open a shell in an agent's container, or run what follows --",
+      "shell <agent> [command..]",
+      "Open a shell in an agent's container, or run a command there",
       (command) =>
         command
           .parserConfiguration(VERBATIM)
           .positional("agent", { type: "string", demandOption: true, describe: "An agent, or a role that has one" })
+          .positional("command", { type: "string", array: true, describe: "After --, if it has options" })
           .example("$0 shell developer-1", "Lasts until the agent next ends a job")
           .example("$0 shell reviewer -- git status --short", "Exits as the command does"),
-      async ({ agent, "--": command = [] }) =>
-        exitWith((await import("./shell.ts")).shell({ agent, command: command as string[] })),
+      async ({ agent, command = [], "--": rest = [] }) =>
+        exitWith((await import("./shell.ts")).shell({ agent, command: [...command, ...(rest as string[])] })),
     )
     .command(
       "clean",

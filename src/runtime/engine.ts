@@ -35,7 +35,7 @@ async function requireAnswer(address: string, source?: string): Promise<void> {
   const cause = `no Docker engine answers at ${showAddress(address)}${source ? `, which ${source} names` : ""}`;
   if (address.startsWith("ssh://"))
     throw new FleetError(
-      `${cause}\n${indent(fault)}\nfleet answers no prompt of ssh's. Make this work without one: ${sshTrial(address)}`,
+      `${cause}\n${indent(fault)}\nMake this work with no prompt, since fleet answers none: ${sshTrial(address)}`,
     );
   const otherwise = source === "DOCKER_HOST" ? ", or correct DOCKER_HOST" : source ? ", or pick another context" : "";
   const fix = fault === DENIED ? GET_ACCESS : `Start that engine${otherwise}`;

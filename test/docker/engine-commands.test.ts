@@ -33,7 +33,7 @@ describe.skipIf(!engine)("the commands about the engine", { timeout: 400_000 }, 
       stderr: "1e3 --help help\n",
     });
     await expectBytesUnchanged(repo);
-    expect(await sh(repo, "fleet shell reviewer-2 -- yes | head -1")).toEqual({ code: 0, stdout: "y\n", stderr: "" });
+    expect(await sh(repo, "fleet shell reviewer-2 yes | head -1")).toEqual({ code: 0, stdout: "y\n", stderr: "" });
     const refusals = await Promise.all(["rita", "nobody", "developer-1"].map((name) => repo.fleet("shell", name)));
     expect(refusals.map(({ code, stderr }) => `${code} ${stderr}`).join("")).toMatch(
       /^2 .*any of reviewer-1, reviewer-2.*\n2 .*There are: developer-1, .*\n2 .*no terminal/s,

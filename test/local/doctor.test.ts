@@ -30,7 +30,7 @@ test("doctor names the role that lacks a key, and the variable that the others u
   const repo = repository({ env: { CLAUDE_CODE_OAUTH_TOKEN: KEYS.anthropic } });
   repo.configure({ roles: { developer: { agent: "codex" }, reviewer: {} } });
   const { stdout } = await repo.fleet("doctor");
-  expect(stdout).toMatch(/FAIL +credentials +the developer runs codex.*\n +Fix: Run: export OPENAI_API_KEY=/);
+  expect(stdout).toMatch(/FAIL +credentials +the developer runs codex.*\n +Fix: export OPENAI_API_KEY=/);
   expect(stdout).toMatch(/ok +credentials +CLAUDE_CODE_OAUTH_TOKEN, for reviewer/);
   expect(stdout).not.toContain(KEYS.anthropic);
   expect(existsSync(join(repo.dir, ".git/fleet"))).toBe(false);
