@@ -1,10 +1,11 @@
 // Times fleet's own work, with scripted agents that answer at once. Needs a Docker engine: see docs/performance.md.
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir, totalmem } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { stringify } from "yaml";
+import { openMonitor } from "./bench-monitor.mjs";
 
 const FLEET = fileURLToPath(new URL("../dist/fleet.js", import.meta.url));
 const ROUNDS = 3;
@@ -159,6 +160,56 @@ function talking(count) {
   }
 }
 
+/** Each agent prints 20 lines of 200 characters a second, for as long as it lives. */
+const CHATTY = "while :; do printf '%0200d\\n' 1 2 3 4 5 6 7 8 9 10; sleep 0.5; done";
+
+function watching(count) {
+  const developer = { agent: "command", run: CHATTY, count: 0 };
+  const repo = project(count, { more: { developer } });
+  const say = (name, value) => report(`fleet monitor, ${count} tasks: ${name}`, value);
+  repo.fleet("start");
+  const began = Date.now();
+  const monitor = openMonitor(FLEET, repo.cwd, env);
+  let added = 0;
+  // From the log's line for a move, which is written just after its commit.
+  const toScreen = () => {
+    const title = `Added ${++added}.`;
+    spawn(process.execPath, [FLEET, "task", "add", "-m", title], { cwd: repo.cwd, env, stdio: "ignore" });
+    return (
+      monitor.shown(new RegExp(` of ${count + added} built`)) - activity(repo).findLast(({ by }) => by === "user").at
+    );
+  };
+  const toAnswer = () => {
+    const pressed = Date.now();
+    monitor.press("?");
+    const took = monitor.shown(/any key closes/) - pressed;
+    monitor.press("x");
+    monitor.shown(/Moves/);
+    return took;
+  };
+  const spread = (measure) => {
+    const times = Array.from({ length: 15 }, measure);
+    return `${ms(percentile(times, 0.5))}, at most ${ms(Math.max(...times))}`;
+  };
+  try {
+    say("to open", ms(monitor.shown(/running/) - began));
+    say("from a move to the screen", spread(toScreen));
+    monitor.percentOfCore(10);
+    say("idle, for 30 s", `${monitor.percentOfCore(30).toFixed(2)}% of a core`);
+    if (count < 2000) return;
+    repo.fleet("scale", "developer=32");
+    monitor.press("BTab", "End");
+    say("32 chatty agents, for 20 s", `${monitor.percentOfCore(20).toFixed(1)}% of a core`);
+    say("  from a move to the screen", spread(toScreen));
+    say("  from a key to the screen", spread(toAnswer));
+    const sizes = [0, 30, 30].map((wait) => [wait && monitor.percentOfCore(wait), monitor.megabytes()][1]);
+    say("  memory, 30 s apart", `${sizes.join(", ")} MB`);
+  } finally {
+    monitor.close();
+    repo.fleet("stop");
+  }
+}
+
 function execTime() {
   const repo = project(0, { developers: 1 });
   repo.fleet("start");
@@ -170,17 +221,38 @@ function execTime() {
   }
 }
 
+const READS = [
+  "status",
+  "task list",
+  "task show 1",
+  "task prompt 1",
+  "task graph",
+  "inbox",
+  "log",
+  "logs",
+  "diff",
+  "projects",
+  "roles",
+  "allow",
+  "schema",
+  "wait",
+  "doctor",
+  "clean --dry-run",
+];
+
 function readCommands(count) {
-  const { fleet } = project(count);
-  for (const command of ["status", "task list", "task show 1", "task prompt 1", "inbox", "roles"]) {
+  const { cwd } = project(count, { chained: true });
+  // `wait` says with its exit code that tasks are unfinished.
+  const fleet = (...args) => {
+    const { status, stderr } = spawnSync(process.execPath, [FLEET, ...args], { cwd, env, maxBuffer: 2 ** 28 });
+    if (status !== (args[0] === "wait" ? 3 : 0)) throw new Error(`fleet ${args.join(" ")} failed: ${stderr}`);
+  };
+  for (const command of READS) {
     report(`fleet ${command}, ${count} tasks`, ms(1000 * median(5, () => seconds(() => fleet(...command.split(" "))))));
   }
 }
 
-try {
-  console.log(`${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB, Node ${process.version}`);
-  const exec = execTime(); // This also builds the image.
-
+function building(exec) {
   for (const count of [32, 200]) {
     const rounds = Array.from({ length: count > 32 ? 1 : ROUNDS }, () => throughput(count));
     const middle = (name) =>
@@ -201,10 +273,20 @@ try {
   report("Hand-off latency, agents idle: median", ms(percentile(gaps, 0.5)));
   report("  95th percentile", ms(percentile(gaps, 0.95)));
   report("  one `docker exec true`, for scale", ms(exec));
+}
 
-  for (const count of [20, 200]) steering(count);
-  for (const count of [20, 2000]) talking(count);
-  for (const count of [20, 2000]) readCommands(count);
+try {
+  console.log(`${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB, Node ${process.version}`);
+  const exec = execTime(); // This also builds the image.
+  const parts = {
+    building: () => building(exec),
+    steering: () => [20, 200].forEach(steering),
+    talking: () => [20, 2000].forEach(talking),
+    watching: () => [20, 2000].forEach(watching),
+    reading: () => [20, 2000].forEach(readCommands),
+  };
+  const chosen = process.argv.slice(2);
+  for (const [name, part] of Object.entries(parts)) if (chosen.length === 0 || chosen.includes(name)) part();
   report(
     "  `node -e 0`, for scale",
     ms(1000 * median(5, () => seconds(() => execFileSync(process.execPath, ["-e", "0"], { env })))),

@@ -42,6 +42,7 @@ export async function logs({
 }): Promise<void> {
   const context = await loadContext();
   const [matches, reader] = [await filterFor(context, source), new LogReader(context.place)];
+  process.stdout.once("error", () => process.exit());
   let shown = 0;
   const read = () =>
     reader.read((line) => {
@@ -54,8 +55,6 @@ export async function logs({
   if (!follow) return shown > 0 || json ? undefined : say(`Nothing has been logged${source ? ` for ${source}` : ""}.`);
 
   const { watchFiles } = await import("../watch.ts");
-  if (process.stdout.destroyed) return;
-  process.stdout.once("error", () => process.exit());
   await new Promise((_, reject) => {
     watchFiles(context.place.state, [activityPath(context.place)], new Pump(read, reject).wake).on("error", reject);
   });

@@ -22,7 +22,7 @@ const MISSING = {
 try {
   const cli = yargs(markWords(process.argv.slice(2)));
   await commands(cli)
-    .completion("completion", false)
+    .completion("completion-script", false)
     .command(
       "completion",
       "Print the script that completes commands in bash or zsh",

@@ -56,17 +56,14 @@ export function spread(left: Line, right: Line, width: number): Line {
   ];
 }
 
-/** Breaks at spaces where it can. The lines after the first are indented by `hang`, or else as the first is. */
+/** Breaks at spaces where it can. The lines after the first are indented by `hang`, or else up to its last column. */
 export function wrap(line: Line, width: number, hang?: number): Line[] {
   const cells = line.flatMap(([text, tone]) => cellsOf(text).map((cell) => ({ cell, tone })));
-  const indent = Math.min(
-    hang ??
-      Math.max(
-        0,
-        cells.findIndex(({ cell }) => cell !== " "),
-      ),
-    Math.floor(width / 2),
-  );
+  const half = Math.floor(width / 2);
+  const column = cells
+    .slice(0, half + 1)
+    .findLastIndex(({ cell }, at) => cell !== " " && cells[at - 1]?.cell === " " && cells[at - 2]?.cell === " ");
+  const indent = Math.min(hang ?? Math.max(0, column), half);
   const lines: Line[] = [];
   for (let at = 0; at < cells.length || lines.length === 0; ) {
     const margin = lines.length > 0 ? indent : 0;

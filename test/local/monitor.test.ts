@@ -20,8 +20,9 @@ async function busyFleet(options = {}) {
   await repo.add("# Count money\n\nUse whole cents.");
   await repo.start();
   await expect.poll(repo.states).toEqual(["done"]);
+  await repo.add("Show prices");
+  await expect.poll(repo.states).toEqual(["done", "blocked"]);
   await repo.add(
-    "Show prices",
     "Add a basket {bold}",
     withFrontMatter({ depends: [3] }, "Check out"),
     withFrontMatter({ depends: [3] }, "Gift wrap"),
@@ -38,7 +39,7 @@ const steady = (screen) =>
       found.replace(/\w/g, "0"),
     )
     .replace(/running \w+ +/, (found) => "running".padEnd(found.length))
-    .replace(/ +(\d+m)?\d+s(?= [ │]*$)/gm, (found) => "30s".padStart(found.length))
+    .replace(/ +(\d+m)?\d+s(?=[ │]*$)/gm, (found) => "30s".padStart(found.length))
     .replace(/ +$/gm, "");
 
 describe("fleet monitor, in a real terminal", () => {
@@ -50,7 +51,7 @@ describe("fleet monitor, in a real terminal", () => {
     await expect(steady(terminal.screen())).toMatchFileSnapshot("screens/80x24.txt");
 
     terminal.tmux("resize-window", "-x", "160", "-y", "48");
-    terminal.press("/", "Count", "Enter", "Down", "Escape");
+    terminal.press("Tab", "Tab", "/", "Count", "Enter", "Down", "Escape");
     await terminal.shows(/Gift wrap.*History.*merge 1/s);
     await expect(steady(terminal.screen())).toMatchFileSnapshot("screens/160x48.txt");
 

@@ -22,7 +22,7 @@ const shell = (repo, line) =>
   spawnSync(
     "bash",
     ["-c", `set -o pipefail; fleet() { '${process.execPath}' '${CHECKOUT}/dist/fleet.js' "$@"; }; ${line}`],
-    { cwd: repo.dir, env: repo.env, encoding: "utf8" },
+    { cwd: repo.dir, env: repo.env, encoding: "utf8", timeout: 30_000 },
   );
 
 test("every command's help has an example, a slip gets a suggestion, and bash completes", async () => {

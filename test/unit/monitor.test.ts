@@ -90,11 +90,11 @@ test("wrapping loses nothing but spaces, and stays within the width", () => {
 });
 
 test("no run of keys drops, accepts or stops anything without a y, and a paste presses no key", () => {
-  const names = fc.array(fc.constantFrom(...KEYS.flatMap((key) => key.names), "d", "s", "y", "y", "n"), {
+  const names = fc.array(fc.constantFrom(...KEYS.flatMap((key) => key.names), ..."ddddsyyyyyn"), {
     maxLength: 25,
     size: "max",
   });
-  const orders = fc.sample(names, { seed: 5, numRuns: 600 }).flatMap((keys) => {
+  const orders = fc.sample(names, { seed: 5, numRuns: 1_000 }).flatMap((keys) => {
     let scene = sceneOf("");
     return keys.flatMap((name) => {
       expect(paste(scene.view, "dy").order).toBeUndefined();
