@@ -49,6 +49,14 @@ const STROKES = {
   "╯": [0, 1, 1, 1, 1, 0],
 };
 
+/** Each word is given its place, so that the columns hold whatever the font. */
+function wordsOf(cells) {
+  const marked = cells.map(([x, text], at) =>
+    x - (cells[at - 1]?.[0] ?? -99) < 1.5 * CELL ? text : `</tspan><tspan x="${x}">${text}`,
+  );
+  return `${marked.join("").replace("</tspan>", "")}</tspan>`;
+}
+
 function svgOf(screen) {
   const round = (n) => Number(n.toFixed(1));
   const [grounds, paths, texts] = [new Map(), new Map(), new Map()];
@@ -73,10 +81,7 @@ function svgOf(screen) {
     "<title>fleet monitor, during the demo</title>",
     `<rect width="${width}" height="${height}" rx="8" fill="${GROUND}"/>`,
     ...[...grounds, ...paths].map(([style, parts]) => `<path ${style} d="${parts.join("")}"/>`),
-    ...[...texts].map(
-      ([style, cells]) =>
-        `<text ${style} x="${cells.map(([x]) => x).join(" ")}">${cells.map(([, text]) => text).join("")}</text>`,
-    ),
+    ...[...texts].map(([style, cells]) => `<text ${style}>${wordsOf(cells)}</text>`),
     "</svg>\n",
   ].join("\n");
 }

@@ -1,9 +1,7 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { lockOf } from "../board/claims.ts";
 import { FleetError, messageOf } from "../errors.ts";
 import type { Runtime } from "../runtime/runtime.ts";
-import { openRuntime, readSite, sitePath, writeSite } from "../runtime/site.ts";
+import { openRuntime, readOwnSite, readSite, sitePath, writeSite } from "../runtime/site.ts";
 import type { Fleet } from "./fleet.ts";
 import { releaseAbandoned, Session, STOPPED } from "./session.ts";
 
@@ -42,8 +40,7 @@ async function collectAll(fleet: Fleet, runtime: Runtime): Promise<void> {
 export async function collectSite(fleet: Fleet): Promise<void> {
   const { place, store } = fleet;
   const site = readSite(place);
-  // The sandboxes of a repository that was moved are still its own. Those of a copy's original are not.
-  if (site?.occupied && (site.state === place.state || !existsSync(join(site.state, "writer.lock")))) {
+  if (site?.occupied && readOwnSite(place)) {
     const runtime = await openRuntime(place, site).catch((error) => {
       const advice = `Agents were left there, perhaps with work. If that engine is gone for good, delete ${sitePath(place)}`;
       throw new FleetError(`${messageOf(error)}\n${advice}`);

@@ -25,12 +25,12 @@ const CHARACTER_LIMIT = 300_000;
 const DIFF_TONES: Record<DiffPart, Tone> = { file: "bold", hunk: "accent", added: "good", removed: "bad" };
 const CUT: Line = [["The rest is too long to show here: see `fleet task show` and `fleet diff`.", "warn"]];
 
-function wrapAll(lines: Line[], width: number): Line[] {
+function wrapAll(lines: Line[], width: number, hang?: number): Line[] {
   const wrapped: Line[] = [];
   let room = CHARACTER_LIMIT;
   for (const line of lines) {
     const kept = line.map(([text, tone]): Line[number] => [text.slice(0, room), tone]);
-    wrapped.push(...wrap(kept, width));
+    wrapped.push(...wrap(kept, width, hang));
     room -= line.reduce((sum, [text]) => sum + text.length, 1);
     if (room <= 0) return [...wrapped, ...wrap(CUT, width)];
   }
@@ -138,7 +138,7 @@ export class Details {
     const loaded = this.loaded?.task.is.id === task.is.id && this.loaded.tab === tab ? this.loaded : undefined;
     const lock = facts.board.locks.get(task.is.id);
     return this.once([task, tab, width, loaded, lock, item?.key, facts.spend], () => {
-      if (tab === "diff") return wrapAll(loaded?.diff ?? plain("Reading it.", "dim"), width);
+      if (tab === "diff") return wrapAll(loaded?.diff ?? plain("Reading it.", "dim"), width, 4);
       const runs = this.ledger.runsOf(task.is.id);
       const sections = storyOf(facts.board, task, runs, loaded?.history ?? []);
       const story = sections.flatMap(([title, body]): Line[] => [

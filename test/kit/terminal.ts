@@ -13,7 +13,7 @@ export function openTerminal(repo, columns = 120, rows = 50, socket = "tmux") {
     });
   tmux("new-session", "-d", "-x", String(columns), "-y", String(rows), "sh");
   onTestFinished(() => tmux("kill-server"));
-  const screen = () => tmux("capture-pane", "-p", "-J");
+  const screen = () => tmux("capture-pane", "-p", "-J").replace(/ +$/gm, "");
   return {
     tmux,
     screen,

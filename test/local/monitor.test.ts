@@ -39,8 +39,7 @@ const steady = (screen) =>
       found.replace(/\w/g, "0"),
     )
     .replace(/running \w+ +/, (found) => "running".padEnd(found.length))
-    .replace(/ +(\d+m)?\d+s(?=[ │]*$)/gm, (found) => "30s".padStart(found.length))
-    .replace(/ +$/gm, "");
+    .replace(/ +(\d+m)?\d+s(?=[ │]*$)/gm, (found) => "30s".padStart(found.length));
 
 describe("fleet monitor, in a real terminal", () => {
   test("shows a running fleet at 80×24 and 160×48, and agents' text stays text", async () => {
