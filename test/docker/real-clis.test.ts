@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { containers, docker } from "../kit/docker.ts";
 import { KEYS, mockModel, USAGE } from "../kit/mock-model.ts";
 import { engine, repository } from "../kit/repository.ts";
+import { openTerminal } from "../kit/terminal.ts";
 
 const BUILD_TIME = 400_000;
 const roleOf = (call) => /You are (?:the|a) (planner|developer|reviewer)/.exec(call.text)?.[1];
@@ -270,7 +271,7 @@ describe.skipIf(!engine)("the real Claude Code and Codex, against the mock model
     expect(await repo.task(1)).toMatchObject({ state: "review", tries: { runs: 0 } });
   });
 
-  test("--until-idle stays through a rate limit", async () => {
+  test("--until-idle stays through a rate limit, which the monitor shows beside each CLI's activity and cost", async () => {
     let limited = true;
     const model = await mockModel((call) => {
       if (roleOf(call) === "developer") return BUILD(call);
@@ -280,7 +281,18 @@ describe.skipIf(!engine)("the real Claude Code and Codex, against the mock model
     });
     const repo = await shop(model, BOTH);
     await repo.add("Write x");
-    expect(await repo.start("--until-idle")).toContain("release 1 (stopped): anthropic is rate limited until");
+    const terminal = openTerminal(repo, 160, 48);
+    terminal.fleet("monitor");
+    await terminal.shows(/○ stopped/);
+    terminal.press("Right", "Right");
+    const [said] = await Promise.all([
+      repo.start("--until-idle"),
+      terminal.shows(
+        /gpt-6\.2-sol.*\$0\.01 │\n│ ◐ reviewer-1 +claude-opus-5-6 +WAITING \ds: anthropic is rate limited/,
+      ),
+    ]);
+    expect(said).toContain("release 1 (stopped): anthropic is rate limited until");
+    await terminal.shows(/developer-1 \$ echo x > x\.txt +│/);
     expect(await repo.states()).toEqual(["done"]);
   });
 
