@@ -17,6 +17,8 @@ export function advise(cli: Argv, complaint: string): string {
   const command = ["fleet", ...getContext().commands].join(" ");
   const next = `For how to use it, run: ${command} --help`;
   const word = /^Unknown arguments?: ([^,]*)/.exec(complaint)?.[1];
+  if (word && command === "fleet shell")
+    return `${complaint}\nPut the command after two dashes, as in: fleet shell developer-1 -- ls -la`;
   if (!word) return `${complaint}\n${next}`;
   if (process.argv.some((arg) => /^-/.test(arg) && arg.includes(word) && !process.argv.includes(word))) {
     const options = Object.keys(yargs.getOptions().key).map((name) => `--${name}`);

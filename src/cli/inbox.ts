@@ -1,18 +1,18 @@
-import { boardItems, describeItem, type Item } from "../controller/inbox.ts";
+import { boardItems, describeItem, type Item, titleOf } from "../controller/inbox.ts";
 import { ask } from "../controller/socket.ts";
 import { type Context, loadContext, type ProjectOption } from "./context.ts";
 import { say, sayJson } from "./output.ts";
 
-export function sayItem(item: Item, project?: string): void {
-  const [title = "", ...rest] = describeItem(item).split("\n");
-  say(project ? `${title} (${project})` : title, "bold");
+export function sayItem(item: Item, current = item.project ?? ""): void {
+  const [title = "", ...rest] = describeItem({ ...item, title: titleOf(item, current) }).split("\n");
+  say(title, "bold");
   say(rest.join("\n"));
 }
 
 export const itemsAsJson = (items: Item[]) => items.map(({ key: _, ...item }) => item);
 
-export async function readInbox({ place, board }: Context): Promise<Item[]> {
-  return [...((await ask(place, "needs", {}))?.items ?? []), ...boardItems(place, board)];
+export async function readInbox({ place, board }: Context, signal?: AbortSignal): Promise<Item[]> {
+  return [...((await ask(place, "needs", {}, undefined, signal))?.items ?? []), ...boardItems(place, board)];
 }
 
 export async function inbox({ json, ...options }: { json?: boolean } & ProjectOption): Promise<void> {
@@ -23,6 +23,6 @@ export async function inbox({ json, ...options }: { json?: boolean } & ProjectOp
   if (items.length === 0) return say("Nothing needs you.");
   for (const [at, item] of items.entries()) {
     if (at > 0) say();
-    sayItem(item, item.project === project ? undefined : item.project);
+    sayItem(item, project);
   }
 }

@@ -20,7 +20,8 @@ const MISSING = {
 };
 
 try {
-  const cli = yargs(markWords(process.argv.slice(2)));
+  const [first, ...rest] = process.argv.slice(2);
+  const cli = yargs(first === "help" ? [...rest, "--help"] : markWords(process.argv.slice(2)));
   await commands(cli)
     .completion("completion-script", false)
     .command(

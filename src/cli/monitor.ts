@@ -11,5 +11,6 @@ export async function watchFleet(options: ProjectOption): Promise<void> {
     throw usageError("the monitor needs a terminal\nWithout one, run: fleet status, fleet logs -f or fleet wait");
   createState(place);
   await monitor(place, project, coloured);
-  if (await ask(place, "agents", {})) say("The fleet is still running. To stop it, run: fleet stop");
+  if (await ask(place, "agents", {}, undefined, AbortSignal.timeout(1_000)).catch(() => true))
+    say("The fleet is still running. To stop it, run: fleet stop");
 }

@@ -1,6 +1,7 @@
 import { isatty } from "node:tty";
 import { styleText } from "node:util";
 import { inert } from "../text.ts";
+import { widthOf } from "../views/format.ts";
 
 export type Style = Parameters<typeof styleText>[0];
 
@@ -37,5 +38,8 @@ export function slowly<T>(text: string, work: Promise<T>): Promise<T> {
 /** In a terminal, a line is cut where it would wrap. */
 export function withinScreen(line: string): string {
   const { columns } = process.stdout;
-  return columns && line.length > columns ? `${[...line].slice(0, columns - 1).join("")}…` : line;
+  if (!columns || widthOf(line) <= columns) return line;
+  const kept = [...line].slice(0, columns - 1);
+  while (widthOf(kept.join("")) >= columns) kept.pop();
+  return `${kept.join("")}…`;
 }

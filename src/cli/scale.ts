@@ -8,8 +8,8 @@ import { say, slowly } from "./output.ts";
 
 export function parseWishes(typed: string[]): Wishes {
   return typed.map((each) => {
-    const [, role, n] = /^(.+)=(\d+)$/.exec(each) ?? [];
-    if (role && Number(n) <= MOST_AGENTS) return [role, Number(n)];
+    const [, role, sign, n] = /^(.+)=([+-]?)(\d+)$/.exec(each) ?? [];
+    if (role && Number(n) <= MOST_AGENTS) return [role, Number(`${sign}${n}`), Boolean(sign)];
     throw usageError(`"${each}" is not ROLE=N, with N from 0 to ${MOST_AGENTS}\nFor example: developer=3`);
   });
 }

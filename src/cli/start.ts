@@ -65,7 +65,7 @@ async function summarize(
   const items = [...stranded, ...boardItems(context.place, context.board)].filter(
     ({ need }) => need !== "host" && need !== "setup",
   );
-  for (const item of items.slice(0, ITEMS_SHOWN)) sayItem(item);
+  for (const item of items.slice(0, ITEMS_SHOWN)) sayItem(item, context.project);
   if (items.length > ITEMS_SHOWN) say(`And ${items.length - ITEMS_SHOWN} more: fleet inbox`);
   if (done.length > 0) say("To merge what is done, run: fleet close");
   return unfinished.length > 0 || [...context.board.projects.values()].some(({ halted }) => halted)

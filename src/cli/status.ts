@@ -1,12 +1,13 @@
 import { isBuilt, tasksIn, UNFINISHED } from "../board/board.ts";
 import type { State, Task } from "../board/types.ts";
+import { titleOf } from "../controller/inbox.ts";
 import { readRefusedHosts } from "../controller/network.ts";
 import type { AgentStatus } from "../controller/requests.ts";
 import { ask } from "../controller/socket.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { readSite } from "../runtime/site.ts";
 import { count, oneLine } from "../text.ts";
-import { agentLabel, byUrgency, describeAgent, moodOf } from "../views/agents.ts";
+import { agentLabel, byUrgency, CONTROLLER_GONE, describeAgent, moodOf } from "../views/agents.ts";
 import { dollars, duration, table } from "../views/format.ts";
 import { countByState, describeCounts, projectWarnings, taskTable } from "../views/tasks.ts";
 import { type Context, loadContext, type ProjectOption, startCommand, tasksOf } from "./context.ts";
@@ -83,20 +84,13 @@ export async function status({ json, ...options }: { json?: boolean } & ProjectO
     ],
     "bold",
   );
-  add(
-    [
-      !running &&
-        readSite(place)?.occupied &&
-        "The controller ended without stopping its agents. `fleet start` or `fleet stop` collects their work.",
-    ],
-    "yellow",
-  );
+  add([!running && readSite(place)?.occupied && CONTROLLER_GONE], "yellow");
   if (items.length === 0) add(["Nothing needs you."]);
   else add([`${items.length === 1 ? "1 thing needs" : `${items.length} things need`} you: fleet inbox`], "yellow");
   add(
     items
       .slice(0, ITEM_LINES)
-      .map(({ title, reason }) => withinScreen(`  ${oneLine(title, 60)}: ${oneLine(reason, 120)}`)),
+      .map((item) => withinScreen(`  ${oneLine(titleOf(item, project), 70)}: ${oneLine(item.reason, 120)}`)),
     "yellow",
   );
   add(
@@ -116,7 +110,7 @@ export async function status({ json, ...options }: { json?: boolean } & ProjectO
   const built = tasks.filter(isBuilt).length;
   const closing = [
     ...troubleLines(context),
-    elsewhere.length > 0 && `Other projects have ${count(elsewhere.length, "open task")}: fleet projects`,
+    elsewhere.length > 0 && `Other projects have ${count(elsewhere.length, "task")} yet to land: fleet projects`,
     built > 0 && `${count(built, "task")} built. To merge what is done, run: fleet close`,
     !running &&
       unfinished.some((task) => !["blocked", "draft"].includes(task.state)) &&

@@ -1,7 +1,10 @@
+import { join } from "node:path";
 import { tasksIn, UNFINISHED } from "../board/board.ts";
+import { boardItems, type Item } from "../controller/inbox.ts";
 import { ask } from "../controller/socket.ts";
 import { EXIT, usageError } from "../errors.ts";
-import { count } from "../text.ts";
+import { readIfPresent, writeWhole } from "../files.ts";
+import { count, fingerprint } from "../text.ts";
 import { loadContext, type ProjectOption, startCommand } from "./context.ts";
 import { itemsAsJson, readInbox, sayItem } from "./inbox.ts";
 import { say, sayJson, slowly } from "./output.ts";
@@ -17,18 +20,27 @@ export async function wait({
     throw usageError(
       "--timeout takes a number of seconds above 0, up to a week\nFor example: fleet wait --timeout 600",
     );
-  const { place } = await loadContext(options);
+  let context = await loadContext(options);
+  const { place } = context;
   const signal = timeout ? AbortSignal.timeout(Math.ceil(timeout * 1000)) : undefined;
-  const waiting = ask(place, "wait", { inbox: true }, undefined, signal).catch((error) =>
-    signal?.aborted ? undefined : Promise.reject(error),
-  );
+  const orTimeout = <T>(work: Promise<T>) =>
+    work.catch((error) => (signal?.aborted ? undefined : Promise.reject(error)));
+  // What came between two waits is a change too.
+  const path = join(place.state, "waited");
+  const told = readIfPresent(path)?.split("\n") ?? [];
+  const markOf = ({ key, reason, tasks: [id = 0] }: Item) =>
+    fingerprint(key, reason, context.board.tasks.get(id)?.replies);
+  const news = (await orTimeout(readInbox(context, signal)))?.some((item) => !told.includes(markOf(item)));
+  const waiting = orTimeout(ask(place, "wait", { inbox: news ? "changed" : "same" }, undefined, signal));
   const waited = await (process.stderr.isTTY
     ? slowly("Waiting until the fleet is idle, or the inbox changes.", waiting)
     : waiting);
   const reason = waited?.ended ?? (signal?.aborted ? "timeout" : "stopped");
 
-  const context = await loadContext(options);
-  const [items, unfinished] = [await readInbox(context), tasksIn(context.board, ...UNFINISHED).length];
+  context = await loadContext(options);
+  const items = await readInbox(context, AbortSignal.timeout(1_000)).catch(() => boardItems(place, context.board));
+  const unfinished = tasksIn(context.board, ...UNFINISHED).length;
+  if (items.length > 0 || told.length > 0) writeWhole(path, items.map(markOf).join("\n"));
   if (json) sayJson({ reason, unfinished, inbox: itemsAsJson(items) });
   else {
     const headline = {
@@ -38,7 +50,7 @@ export async function wait({
       stopped: "The fleet is not running",
     };
     say(`${headline[reason]}, with ${count(unfinished, "task")} unfinished.`, "bold");
-    for (const item of items) sayItem(item);
+    for (const item of items) sayItem(item, context.project);
     if (reason === "stopped" && unfinished > 0) say(`To carry on, run: ${startCommand(place)}`);
   }
   if (reason === "timeout") return EXIT.failed;

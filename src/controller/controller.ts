@@ -213,7 +213,7 @@ export class Controller {
       return duty ? !this.staffing?.busy && Boolean(this.crew?.idle(duty)) : !next || atRest(next);
     };
     const keys = () => [...boardItems(place, store.board), ...this.needs()].map(({ key }) => key).join();
-    const before = inbox && keys();
+    const before = inbox === "same" && keys();
     const over = () => (gone.aborted && !thenStop) || (inbox && !this.staffing?.busy && keys() !== before);
     if (thenStop && this.firstMoves.length < 100) this.firstMoves.forEach(progress);
     store.on("move", report);

@@ -87,7 +87,12 @@ export class Crew {
   statuses(): AgentStatus[] {
     const { fleet, dispatch } = this;
     const reasons = new Map<string, string | undefined>();
-    return [...this.supervisors.values()].map(({ member, linked, failure }) => {
+    const roles = [...this.roles];
+    const inOrder = [...this.supervisors.values()].sort(
+      ({ member: a }, { member: b }) =>
+        roles.indexOf(a.role) - roles.indexOf(b.role) || a.name.localeCompare(b.name, "en", { numeric: true }),
+    );
+    return inOrder.map(({ member, linked, failure }) => {
       const { name, role, display } = member;
       const lock = lockOf(fleet.store.board, name);
       const cli = (engineOf(member, lock) ?? member.engines[0])?.cli;

@@ -260,6 +260,10 @@ export function notifyItem(reason: string): Item {
   return { key: "notify", need: "settings", tasks: [], title: "You are not being notified", reason, commands };
 }
 
+/** With its project, if that is not the one in view. */
+export const titleOf = ({ title, project }: Item, current: string) =>
+  project && project !== current ? `(${project}) ${title}` : title;
+
 export function describeItem({ title, reason, commands }: Item): string {
   const ways = commands.map((command, at) => `${at === 0 ? "Run:" : " or:"} ${command}`);
   // The bar keeps an agent's words from passing for one of the commands.

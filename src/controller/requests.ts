@@ -58,11 +58,11 @@ export interface Requests {
   /** Reads the briefs, the allow-list and the base branches again. Only with `plan` does a changed brief go to the planner. */
   sync: { params: { plan?: boolean; approvePlan?: boolean; project?: string }; result: { notes: string[] } };
   /**
-   * Reports each move until nothing can move, or until the `projects` have no rebuild or trial under way, or until the question `task` has its answer. With `inbox`, a change to that ends it too. A command
+   * Reports each move until nothing can move, or until the `projects` have no rebuild or trial under way, or until the question `task` has its answer. With `inbox`, a change to that ends it too, or has already. A command
    * that means to stop the fleet then says so with `thenStop`, and the controller does it if that command has died.
    */
   wait: {
-    params: { projects?: string[]; task?: number; inbox?: boolean; thenStop?: boolean };
+    params: { projects?: string[]; task?: number; inbox?: "same" | "changed"; thenStop?: boolean };
     result: { holds: string[]; stranded: Item[]; ended: "idle" | "inbox" | "stopped" };
   };
   needs: { params: object; result: { items: Item[] } };

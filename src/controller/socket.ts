@@ -21,6 +21,16 @@ export function controllerGone(place: Place): FleetError {
   );
 }
 
+/** How long a question that takes no work is given. */
+const GLANCE_MS = 10_000;
+
+function notAnswering(place: Place): FleetError {
+  const { pid } = JSON.parse(readIfPresent(addressPath(place)) ?? "{}");
+  return new FleetError(
+    `the controller has not answered for ${GLANCE_MS / 1000} s\nIf that goes on, run: kill -9 ${pid} && fleet start. No work is lost by it.`,
+  );
+}
+
 async function* messagesOn<Message>(socket: Socket): AsyncGenerator<Message> {
   try {
     for await (const line of createInterface({ input: socket })) yield JSON.parse(line);
@@ -57,15 +67,25 @@ export async function ask<Name extends keyof Requests>(
   const socket = await reach(place);
   if (!socket) return undefined;
   const closed = new Promise((resolve) => socket.once("close", resolve));
-  signal?.addEventListener("abort", () => socket.end());
+  const glance = name === "agents" || name === "needs";
+  let timer: NodeJS.Timeout | undefined;
+  let giveUp = () => {};
+  const givenUp = new Promise<never>((_, reject) => {
+    giveUp = () => reject(signal?.aborted ? signal.reason : notAnswering(place));
+    if (glance) timer = setTimeout(giveUp, GLANCE_MS);
+  });
+  signal?.addEventListener("abort", giveUp);
+  if (signal?.aborted) giveUp();
   socket.write(`${JSON.stringify({ name, params })}\n`);
   try {
-    const result = await resultOf<Requests[Name]["result"]>(messagesOn(socket), progress);
-    if (!result && name !== "agents" && name !== "needs") throw controllerGone(place);
+    const result = await Promise.race([resultOf<Requests[Name]["result"]>(messagesOn(socket), progress), givenUp]);
+    if (!result && !glance) throw controllerGone(place);
     // The controller's exit is what closes this one, and frees the writer's lock.
     if (name === "stop") await closed;
     return result;
   } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", giveUp);
     socket.destroy();
   }
 }

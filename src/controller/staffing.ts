@@ -1,6 +1,7 @@
 import { tasksIn } from "../board/board.ts";
 import { lockOf } from "../board/claims.ts";
 import type { Task } from "../board/types.ts";
+import { MOST_AGENTS } from "../config/roles.ts";
 import { messageOf, usageError } from "../errors.ts";
 import { findRole, type Role, roleTaking } from "../roles/catalogue.ts";
 import { type Counts, type Member, memberOf, requireValidPass, type Staff } from "../roles/team.ts";
@@ -10,11 +11,17 @@ import type { Crew } from "./crew.ts";
 import type { Fleet } from "./fleet.ts";
 
 type Progress = (line: string) => void;
-export type Wishes = [role: string, count: number][];
+export type Wishes = [role: string, count: number, relative: boolean][];
 
 /** The counts as the user wishes them, if such a team could work. */
 export function countsAfter(staff: Staff, counts: Counts, wishes: Wishes): Counts {
-  const after = new Map([...counts, ...wishes.map(([typed, n]) => [findRole(staff.roles, typed).id, n] as const)]);
+  const after = new Map(counts);
+  for (const [typed, n, relative] of wishes) {
+    const { id } = findRole(staff.roles, typed);
+    const now = after.get(id) ?? 0;
+    // A step never takes a role's last agent.
+    after.set(id, relative ? Math.min(MOST_AGENTS, Math.max(Math.min(now, 1), now + n)) : n);
+  }
   if (!after.get("verifier")) throw usageError("a fleet needs a verifier\nTo stop all of it, run: fleet stop");
   requireValidPass(staff, after);
   return after;

@@ -22,9 +22,12 @@ export function cellsOf(text: string): string[] {
         .replace(/[\n\u2028\u2029]/g, " "),
     ),
   ].flatMap(({ segment }) => {
-    const width = widthOf(segment);
-    const shown = segment.length > 24 || width > 2 ? "�" : segment;
-    return width === 0 ? [] : shown === segment && width === 2 ? [shown, ""] : [shown];
+    // Terminals disagree on the width of an emoji that is made of several characters, and agree on its first.
+    const plain = /\p{RI}/u.test(segment)
+      ? "⚑"
+      : segment.replace(/[\ufe0f\u20e3]|(?<=\p{Extended_Pictographic}).+/gsu, "");
+    const shown = plain.length > 24 || widthOf(plain) > 2 ? "�" : plain;
+    return [[], [shown], [shown, ""]][widthOf(shown)] ?? [];
   });
 }
 

@@ -16,7 +16,7 @@ import { LogReader } from "../controller/log-reader.ts";
 import { Pump } from "../controller/pump.ts";
 import type { Requests } from "../controller/requests.ts";
 import { addressPath, ask } from "../controller/socket.ts";
-import { messageOf } from "../errors.ts";
+import { FleetError, messageOf } from "../errors.ts";
 import { ownRepo } from "../git/run.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { readSite } from "../runtime/site.ts";
@@ -30,7 +30,8 @@ export interface Facts {
   /** The latest, oldest first. */
   moves: PastMove[];
   items: Item[];
-  controller?: Requests["agents"]["result"];
+  /** Null when none runs, and undefined until that is known. */
+  controller?: Requests["agents"]["result"] | null;
   /** It ended without stopping its agents. */
   crashed: boolean;
   /** The latest lines of each agent. */
@@ -67,6 +68,7 @@ export class Feed extends EventEmitter<{ change: [] }> {
   private readonly pumps: Record<keyof typeof REST_MS, Pump>;
   private watchers: FSWatcher[] = [];
   private timer: NodeJS.Timeout | undefined;
+  private readonly closing = new AbortController();
   private needs: Item[] = [];
   private readonly stamps = new Map<string, string>();
 
@@ -115,6 +117,7 @@ export class Feed extends EventEmitter<{ change: [] }> {
 
   async close(): Promise<void> {
     clearInterval(this.timer);
+    this.closing.abort();
     await Promise.all(this.watchers.map((watcher) => watcher.close()));
   }
 
@@ -128,7 +131,10 @@ export class Feed extends EventEmitter<{ change: [] }> {
       await read();
       this.facts.troubles.delete(what);
     } catch (error) {
-      this.facts.troubles.set(what, `cannot read the ${what}: ${messageOf(error)}`);
+      this.facts.troubles.set(
+        what,
+        error instanceof FleetError ? error.message : `cannot read the ${what}: ${messageOf(error)}`,
+      );
     }
     this.emit("change");
   }
@@ -163,9 +169,9 @@ export class Feed extends EventEmitter<{ change: [] }> {
   }
 
   private async readController(): Promise<void> {
-    const { facts, place, ledger } = this;
-    const controller = await ask(place, "agents", {});
-    const needs = (controller && (await ask(place, "needs", {}))?.items) ?? [];
+    const [{ facts, place, ledger }, { signal }] = [this, this.closing];
+    const controller = (await ask(place, "agents", {}, undefined, signal)) ?? null;
+    const needs = (controller && (await ask(place, "needs", {}, undefined, signal))?.items) ?? [];
     Object.assign(facts, { controller, crashed: !controller && Boolean(readSite(place)?.occupied) });
     this.needs = needs;
     const files = ["refused-hosts", "settings.yaml"].map((name) => stampOf(join(place.state, name)));
@@ -178,6 +184,10 @@ export class Feed extends EventEmitter<{ change: [] }> {
       projects: new Map([...facts.board.projects.keys()].map((name) => [name, ledger.spent("project =", name)])),
       agents: controller ? ledger.spentByAgent(controller.since) : facts.spend.agents,
     };
-    facts.spend.budget = controller?.budget ?? readConfig(place).budget.day;
+    try {
+      facts.spend.budget = controller?.budget ?? readConfig(place).budget.day;
+    } catch {
+      // A config that cannot be read is for `fleet start` to report. Here it only hides the budget.
+    }
   }
 }

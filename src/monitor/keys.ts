@@ -1,6 +1,8 @@
-import type { Task } from "../board/types.ts";
-import { oneLine } from "../text.ts";
+import { tasksIn, UNFINISHED } from "../board/board.ts";
+import type { Board, Task } from "../board/types.ts";
+import { count, oneLine } from "../text.ts";
 import type { Facts } from "./feed.ts";
+import { type } from "./prompt.ts";
 import { currentRow, cursorIn, type Order, PANES, type Rows, TABS, taskIn, type View } from "./view.ts";
 
 // The one table of keys. It feeds the handlers, the footer, `?`, and the docs through a test. Pure functions.
@@ -11,6 +13,8 @@ export interface Scene {
   rows: Rows;
   /** The detail's height, and how far it can scroll. */
   page: number;
+  /** The detail is on the screen even when it is not open. */
+  beside?: boolean;
   end: number;
 }
 
@@ -36,7 +40,7 @@ function scroll({ view, end }: Scene, by: number, log: boolean): Effect {
 }
 
 export const showsLog = ({ view, rows }: Pick<Scene, "view" | "rows">) =>
-  Boolean(currentRow(rows, view).agent) || (view.tab === "log" && !currentRow(rows, view).item);
+  Boolean(currentRow(rows, view).agent) || view.tab === "log";
 
 function move(scene: Scene, by: number): Effect {
   const { view, rows } = scene;
@@ -56,35 +60,58 @@ function move(scene: Scene, by: number): Effect {
 
 const next = <T>(all: readonly T[], now: T, by: number) => all.at((all.indexOf(now) + by) % all.length) as T;
 
-const onTask = (order: (task: Task, id: string) => Order | false | undefined) => (scene: Scene) => {
+const onTask = (order: (task: Task, id: string, board: Board) => Order | false | undefined) => (scene: Scene) => {
   const task = taskIn(scene.facts, currentRow(scene.rows, scene.view));
-  const made = task && order(task, String(task.is.id));
+  const made = task && order(task, String(task.is.id), scene.facts.board);
   return made ? { order: made } : undefined;
 };
 
 const named = ({ is }: Task) => `task ${is.id}, ${oneLine(is.title, 40)}`;
 
-function go(scene: Scene): Effect | undefined {
-  const { item } = currentRow(scene.rows, scene.view);
-  if (item?.need === "draft" && item.tasks.length > 1)
-    return { order: { args: ["go", ...item.tasks.map(String)], confirm: `Start ${item.title}?` } };
-  return onTask(
-    ({ state, environment }, id) =>
-      state === "draft" && { args: ["go", id], confirm: environment && `Apply the environment of task ${id}?` },
-  )(scene);
+/** For the drafts that are one item of the inbox, or else as `single` says. */
+function onDrafts(verb: string, args: string[], single: Key["press"]): Key["press"] {
+  return (scene, name) => {
+    const { need, tasks = [], title } = currentRow(scene.rows, scene.view).item ?? {};
+    if (need !== "draft" || tasks.length < 2) return single(scene, name);
+    return { order: { args: [...args, ...tasks.map(String)], confirm: `${verb} ${title}?` } };
+  };
 }
 
+/** Elsewhere `g` goes to the top, and a reflex must not start spending. */
+const go = onDrafts(
+  "Start",
+  ["go"],
+  onTask(
+    (task, id) =>
+      task.state === "draft" && {
+        args: ["go", id],
+        confirm: task.environment ? `Apply the environment of task ${id}?` : `Start ${named(task)}?`,
+      },
+  ),
+);
+
+const drop = onDrafts(
+  "Drop",
+  ["task", "drop"],
+  onTask((task, id, board) => {
+    if (task.state === "dropped" || task.state === "landed") return undefined;
+    const needed = tasksIn(board, ...UNFINISHED, "done").filter(({ is }) => is.depends.includes(task.is.id)).length;
+    const stakes = [
+      task.work || task.saved ? " It has work." : "",
+      needed > 0 ? ` It holds up ${count(needed, "task")}.` : "",
+    ];
+    return { args: ["task", "drop", id], confirm: `Drop ${named(task)}?${stakes.join("")}` };
+  }),
+);
+
+/** By steps, since the count on the screen may be behind the keys. */
 function scale({ facts, rows, view }: Scene, name: string): Effect | undefined {
   const { role } = currentRow(rows, view).agent ?? {};
   if (!role || !facts.controller) return undefined;
-  const wanted =
-    facts.controller.agents.filter((agent) => agent.role === role && !agent.leaving).length + (name === "-" ? -1 : 1);
-  return {
-    order: {
-      args: ["scale", `${role}=${Math.max(0, wanted)}`],
-      confirm: wanted < 1 ? `Leave no agent of the role ${role}?` : undefined,
-    },
-  };
+  const alone = facts.controller.agents.filter((agent) => agent.role === role && !agent.leaving).length <= 1;
+  if (name === "-" && alone)
+    return { order: { args: ["scale", `${role}=0`], confirm: `Leave no agent of the role ${role}?` } };
+  return { order: { args: ["scale", `${role}=${name === "-" ? "-" : "+"}1`] } };
 }
 
 export const KEYS: Key[] = [
@@ -113,7 +140,7 @@ export const KEYS: Key[] = [
     hint: "pane",
     press({ view, rows }, name) {
       const panes = PANES.filter((pane) => rows[pane].length > 0 || pane === view.pane);
-      return { view: { ...TOP, open: false, pane: next(panes, view.pane, name === "tab" ? 1 : -1) } };
+      return { view: { ...TOP, open: false, tab: "story", pane: next(panes, view.pane, name === "tab" ? 1 : -1) } };
     },
   },
   {
@@ -134,9 +161,12 @@ export const KEYS: Key[] = [
     names: ["left", "h", "right", "l"],
     label: "← → h l",
     does: "Show a task's story, diff or log",
-    press: ({ view }, name) => ({
-      view: { ...TOP, tab: next(TABS, view.tab, name === "left" || name === "h" ? -1 : 1) },
-    }),
+    hint: "diff",
+    press({ facts, rows, view, beside }, name) {
+      const row = currentRow(rows, view);
+      const tab = next(TABS, view.tab, name === "left" || name === "h" ? -1 : 1);
+      return !row.agent && taskIn(facts, row) ? { view: { ...TOP, tab, open: view.open || !beside } } : undefined;
+    },
   },
   {
     names: ["f"],
@@ -145,7 +175,7 @@ export const KEYS: Key[] = [
     hint: "follow",
     press: (scene) => (showsLog(scene) ? { view: { follow: !scene.view.follow, scroll: scene.end } } : undefined),
   },
-  { names: ["g"], label: "g", does: "Start a draft", hint: "go", press: go },
+  { names: ["g"], label: "g", does: "Start a draft, after a yes", hint: "go", press: go },
   {
     names: ["r"],
     label: "r",
@@ -178,11 +208,7 @@ export const KEYS: Key[] = [
     label: "d",
     does: "Drop a task, after a yes",
     hint: "drop",
-    press: onTask(
-      (task, id) =>
-        task.state !== "dropped" &&
-        task.state !== "landed" && { args: ["task", "drop", id], confirm: `Drop ${named(task)}?` },
-    ),
+    press: drop,
   },
   {
     names: ["+", "=", "-"],
@@ -213,7 +239,7 @@ export const KEYS: Key[] = [
     label: "/",
     does: "Filter every list",
     hint: "filter",
-    press: ({ view }) => ({ view: { open: false, prompt: { text: view.filter } } }),
+    press: ({ view }) => ({ view: { open: false, prompt: { before: view.filter, after: "" } } }),
   },
   {
     names: ["p"],
@@ -225,32 +251,23 @@ export const KEYS: Key[] = [
         ? { view: { ...TOP, project: next([...facts.board.projects.keys()], view.project, 1) } }
         : undefined,
   },
-  { names: ["?"], label: "?", does: "Show these keys", press: () => ({ view: { help: true } }) },
+  { names: ["?"], label: "?", does: "Show these keys", press: () => ({ view: { ...TOP, help: true } }) },
   { names: ["q"], label: "q", does: "Quit. The fleet keeps running", press: () => ({ quit: true }) },
 ];
-
-/** A key while something is being typed or confirmed. Only `y` confirms. */
-function type({ text, order }: NonNullable<View["prompt"]>, name: string): Effect {
-  if (order?.confirm)
-    return { view: { prompt: undefined }, order: /^y$/i.test(name) ? { args: order.args } : undefined };
-  if (name === "escape") return { view: { prompt: undefined, ...(!order && { filter: "" }) } };
-  if (name === "enter")
-    return { view: { prompt: undefined }, order: order && text.trim() ? { args: [...order.args, text] } : undefined };
-  const edits: Record<string, string> = {
-    backspace: [...text].slice(0, -1).join(""),
-    "C-u": "",
-    "C-w": text.replace(/\S*\s*$/, ""),
-  };
-  const typed = edits[name] ?? ([...name].length === 1 ? text + name : text);
-  return { view: { prompt: { text: typed, order }, ...(!order && { filter: typed }) } };
-}
 
 /** An order in the result is ready to be run. */
 export function press(scene: Scene, name: string): Effect {
   const { prompt, help } = scene.view;
   if (name === "C-c") return prompt ? type(prompt, "escape") : { quit: true };
   if (prompt) return type(prompt, name);
-  if (help) return { view: { help: false } };
+  if (help) {
+    const by = ["down", "j"].includes(name) ? 1 : ["up", "k"].includes(name) ? -1 : 0;
+    return {
+      view: by
+        ? { scroll: Math.max(0, Math.min(KEYS.length - scene.page, scene.view.scroll + by)) }
+        : { ...TOP, help: false },
+    };
+  }
   const key = KEYS.find(({ names }) => names.includes(name));
   const effect = key?.press(scene, name);
   if (!effect)
@@ -259,13 +276,6 @@ export function press(scene: Scene, name: string): Effect {
     };
   const { order } = effect;
   return order?.confirm || order?.ask
-    ? { view: { notice: undefined, prompt: { text: "", order } } }
+    ? { view: { notice: undefined, prompt: { before: "", after: "", order } } }
     : { ...effect, view: { notice: undefined, ...effect.view } };
-}
-
-/** Pasted text is only ever text: it presses no key, and confirms nothing. */
-export function paste({ prompt }: View, pasted: string): Effect {
-  if (!prompt || prompt.order?.confirm) return {};
-  const text = prompt.text + pasted.replace(/\r\n?/g, "\n");
-  return { view: { prompt: { ...prompt, text }, ...(!prompt.order && { filter: text.trim() }) } };
 }

@@ -1,4 +1,5 @@
 import type { State, Task } from "../board/types.ts";
+import { titleOf } from "../controller/inbox.ts";
 import type { AgentStatus } from "../controller/requests.ts";
 import { oneLine } from "../text.ts";
 import { agentLabel, describeAgent, type Mood, moodOf } from "../views/agents.ts";
@@ -6,7 +7,7 @@ import { clock, dollars, duration, widthOf } from "../views/format.ts";
 import { remarkOn } from "../views/tasks.ts";
 import { clip, type Line, lengthOf, spread, type Tone } from "./cells.ts";
 import type { Facts } from "./feed.ts";
-import type { Agent, Row } from "./view.ts";
+import type { Agent, Row, View } from "./view.ts";
 
 // How one row of a list reads. A state always has a word or a sign as well as a colour.
 
@@ -73,7 +74,7 @@ const moveTone = (summary: string): Tone =>
   /^(merge|land) /.test(summary) ? "good" : /^(return|block|escalate|split) /.test(summary) ? "warn" : "plain";
 
 export function lineFor(
-  facts: Facts,
+  { facts, view }: { facts: Facts; view: View },
   { item, agent, task, move, folder }: Row,
   peers: Row[],
   width: number,
@@ -84,7 +85,7 @@ export function lineFor(
   if (item)
     return [
       ["▲ ", "warn"],
-      [oneLine(item.title, 60), "bold"],
+      [oneLine(titleOf(item, view.project), 80), "bold"],
       [`  ${oneLine(item.reason)}`, "warn"],
     ];
   if (move)

@@ -9,8 +9,9 @@ import { takingTurns } from "../turns.ts";
 import { type Detail, Details } from "./detail.ts";
 import { Feed } from "./feed.ts";
 import { header } from "./header.ts";
-import { type Effect, paste, press, type Scene } from "./keys.ts";
-import { layoutOf, render } from "./render.ts";
+import { type Effect, press, type Scene } from "./keys.ts";
+import { paste } from "./prompt.ts";
+import { isTooSmall, layoutOf, render } from "./render.ts";
 import { openScreen } from "./screen.ts";
 import { boardRows, currentRow, cursorIn, firstView, type Row, rowsOf, type View } from "./view.ts";
 
@@ -58,8 +59,9 @@ export async function monitor(
     if (from !== board.from) board = { from, rows: boardRows(facts, view) };
     const rows = rowsOf(facts, view, board.rows);
     if (view.pane === "inbox" && rows.inbox.length === 0) view = { ...view, pane: "board", open: false };
-    // What is open stays open, whatever comes in above it.
+    // What is open stays open, whatever comes in above it, and closes when its subject has gone.
     const { key } = currentRow(rows, view);
+    if (view.open && view.selected[view.pane] && view.selected[view.pane]?.key !== key) view = { ...view, open: false };
     if (key && (view.open || view.selected[view.pane]))
       view.selected = { ...view.selected, [view.pane]: { key, index: cursorIn(rows, view, view.pane) } };
     const scene = { facts, view, rows, page: 0, end: 0 };
@@ -67,14 +69,22 @@ export async function monitor(
     const { page, boxed } = layoutOf(scene, size, header(scene, size.width, 0).length);
     const detail =
       boxed || view.open ? details.of(scene, page.width, page.height) : { title: [], lines: [], following: false };
-    return [{ ...scene, page: page.height, end: Math.max(0, detail.lines.length - page.height) }, detail];
+    return [
+      { ...scene, beside: boxed, page: page.height, end: Math.max(0, detail.lines.length - page.height) },
+      detail,
+    ];
   }
 
   function draw(): void {
     clearTimeout(pending);
     [pending, drawnAt] = [undefined, Date.now()];
     if (closed) return;
-    if (view.notice && !view.notice.failed && drawnAt - noticeAt > NOTICE_MS) view = { ...view, notice: undefined };
+    if (
+      view.notice &&
+      !view.notice.failed &&
+      drawnAt - noticeAt > NOTICE_MS * view.notice.text.trim().split("\n").length
+    )
+      view = { ...view, notice: undefined };
     const [scene, detail] = look();
     shown = { view, key: currentRow(scene.rows, view).key };
     screen.draw(render(scene, detail, screen.size(), drawnAt));
@@ -101,6 +111,7 @@ export async function monitor(
   const details = new Details(ownRepo(place.upstream), feed.ledger, soon);
   const screen = openScreen(colours, {
     key(name) {
+      if (isTooSmall(screen.size())) return name === "q" || name === "C-c" ? quit() : undefined;
       // A key acts on the row that is on the screen, even if the board has just moved it.
       const [scene] = look();
       const seen = shown.view === view &&

@@ -15,6 +15,7 @@ export interface Size {
 }
 
 const SMALLEST: Size = { width: 40, height: 12 };
+export const isTooSmall = ({ width, height }: Size) => width < SMALLEST.width || height < SMALLEST.height;
 /** From here on the detail is beside the lists, and panes have room for boxes. */
 const isWide = ({ width, height }: Size) => width >= 110 && height >= 24;
 
@@ -48,14 +49,14 @@ function frame(title: Line, note: string, body: Line[], size: Size, boxed: boole
 
 function list(scene: Scene, pane: Pane, size: Size, boxed: boolean, now: number): Line[] {
   if (size.height === 0) return [];
-  const { facts, rows, view } = scene;
+  const { rows, view } = scene;
   const { width, height } = inside(size, boxed);
   const [all, cursor, mine] = [rows[pane], cursorIn(rows, view, pane), view.pane === pane];
   const first = mine ? Math.max(0, Math.min(cursor - Math.floor(height / 2), all.length - height)) : 0;
   const crowded = !mine && pane === "agents" && all.length > height;
   const ordered = crowded ? all.toSorted((a, b) => byUrgency(a.agent as AgentStatus, b.agent as AgentStatus)) : all;
   const body = ordered.slice(first, first + height).map((row, at): Line => {
-    const line = clip(lineFor(facts, row, all, width, now), width);
+    const line = clip(lineFor(scene, row, all, width, now), width);
     return mine && first + at === cursor ? line.map(([text]) => [text, view.open ? "focus" : "selected"]) : line;
   });
   const keyed = all.filter((row) => row.key);
@@ -85,7 +86,7 @@ export function layoutOf({ rows, view }: Pick<Scene, "rows" | "view">, screen: S
   const sized = (pane: Pane, share: number) =>
     Math.min(Math.max(1, rows[pane].length), Math.max(1, Math.floor(room * share) - edge)) + edge;
   const agents = sized("agents", view.pane === "agents" && !boxed ? 0.45 : 0.36);
-  const inbox = rows.inbox.length > 0 ? sized("inbox", view.pane === "inbox" ? 0.25 : 0.16) : 0;
+  const inbox = rows.inbox.length > 0 ? sized("inbox", view.pane === "inbox" ? 0.3 : 0.2) : 0;
   const wanted = Math.max(edge + 1, Math.floor(room * (view.pane === "moves" ? 0.3 : 0.2)));
   const moves = Math.min(wanted, Math.max(edge + 1, room - agents - inbox - edge - 2));
   const left = boxed ? Math.floor(screen.width * 0.44) : screen.width;
@@ -100,15 +101,21 @@ export function layoutOf({ rows, view }: Pick<Scene, "rows" | "view">, screen: S
   };
 }
 
-function help(size: Size, boxed: boolean): Line[] {
+function help(size: Size, boxed: boolean, first: number): Line[] {
   const lines = KEYS.map(({ label, does }): Line => [[label.padEnd(11), "focus"], [does]]);
-  return frame([["Keys", "focus"]], "any key closes this", lines, size, boxed, true);
+  return frame(
+    [["Keys", "focus"]],
+    lines.length > size.height - 1 ? "↑ ↓ for more" : "any key closes this",
+    lines.slice(first),
+    size,
+    boxed,
+    true,
+  );
 }
 
 export function render(scene: Scene, detail: Detail, screen: Size, now: number): Line[] {
-  const { width, height } = screen;
-  if (width < SMALLEST.width || height < SMALLEST.height)
-    return [clip([[`Too small: ${SMALLEST.width}×${SMALLEST.height} is the least. q quits.`]], width)];
+  const { width } = screen;
+  if (isTooSmall(screen)) return [[["Too small. q quits."]], [[`It needs ${SMALLEST.width}×${SMALLEST.height}.`]]];
   const { view, end, page } = scene;
   const top = header(scene, width, now);
   const { boxed, left, heights, detail: size, room } = layoutOf(scene, screen, top.length);
@@ -128,11 +135,12 @@ export function render(scene: Scene, detail: Detail, screen: Size, now: number):
   const beside = (right: Line[]) =>
     [...pane("inbox"), ...pane("board"), ...pane("moves")].map((line, at) => [...line, ...(right[at] ?? [])]);
   const body = view.help
-    ? help({ width, height: room }, boxed && room >= KEYS.length + 2)
+    ? help({ width, height: room }, boxed && room >= KEYS.length + 2, view.scroll)
     : boxed
       ? [...pane("agents", width), ...beside(details())]
       : view.open
         ? details()
         : [...pane("inbox"), ...pane("agents"), ...pane("board"), ...pane("moves")];
-  return [...top, ...body.slice(0, room), footer(scene, width)];
+  const bottom = footer(scene, width);
+  return [...top, ...body.slice(0, room + 1 - bottom.length), ...bottom];
 }

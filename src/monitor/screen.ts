@@ -75,12 +75,20 @@ export function openScreen(colours: boolean, input: Input): Screen {
     (character: string | undefined, { name, full, ctrl, meta }: blessed.Widgets.Events.IKeyEventArg) => {
       // Enter comes twice, under two names.
       if (name === "return") return;
+      if (full === "C-l") {
+        screen.realloc();
+        return input.resize();
+      }
+      // Esc and a key that come together read as one with Alt.
+      if (meta && name?.length === 1) input.key("escape");
       input.key(
-        character && character >= " " && character !== "\x7f" && !ctrl && !meta
-          ? character
-          : name === "escape"
-            ? name
-            : full,
+        meta && name?.length === 1
+          ? name
+          : character && character >= " " && character !== "\x7f" && !ctrl && !meta
+            ? character
+            : name === "escape"
+              ? name
+              : full,
       );
     },
   );

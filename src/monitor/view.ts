@@ -19,6 +19,13 @@ export interface Order {
   ask?: string;
 }
 
+/** What is being typed or confirmed, on either side of the cursor. With no order, it is the filter. */
+export interface Prompt {
+  before: string;
+  after: string;
+  order?: Order;
+}
+
 export interface View {
   project: string;
   pane: Pane;
@@ -33,8 +40,7 @@ export interface View {
   follow: boolean;
   filter: string;
   help: boolean;
-  /** What is being typed or confirmed. With no order, it is the filter. */
-  prompt?: { text: string; order?: Order };
+  prompt?: Prompt;
   notice?: { text: string; failed?: boolean };
 }
 

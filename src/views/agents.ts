@@ -30,3 +30,6 @@ export function describeAgent(board: Board, agent: AgentStatus, now: number): st
   }[moodOf(agent)];
   return oneLine(line, 300) + (leaving && task ? ", and then leaves" : "");
 }
+
+export const CONTROLLER_GONE =
+  "The controller ended without stopping its agents. `fleet start` or `fleet stop` collects their work.";

@@ -1,4 +1,5 @@
 import { writeFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { answer, awaitFile, PASS, project, scratch, withFrontMatter } from "../kit/repository.ts";
 import { openTerminal } from "../kit/terminal.ts";
@@ -74,6 +75,12 @@ describe("fleet monitor, in a real terminal", () => {
     await terminal.shows(/nothing needs you.*Task 2 goes on, with your reply/s);
     expect((await repo.task(2)).replies[0].text).toBe("--euros, 日本");
 
+    terminal.tmux("resize-window", "-x", "30", "-y", "8");
+    await terminal.shows(/Too small/);
+    terminal.press("d", "y");
+    await sleep(300);
+    terminal.tmux("resize-window", "-x", "100", "-y", "30");
+    await terminal.shows(/DOING 1.*DROPPED 1/s);
     terminal.press("/", "check", "Enter", "d");
     await terminal.shows(/Drop task 4, Check out\?/);
     terminal.tmux("set-buffer", "y");
@@ -91,7 +98,9 @@ describe("fleet monitor, in a real terminal", () => {
 
     terminal.press("Escape");
     await terminal.shows(/developer-1/);
-    terminal.press("BTab", "+");
+    terminal.press("BTab", "+", "+");
+    await terminal.shows(/developer-3.*developer: 3 agents/s);
+    terminal.press("-");
     await terminal.shows(/developer-2.*developer: 2 agents/s);
     terminal.press("s");
     await terminal.shows(/Stop developer-1 now\?/);
@@ -101,7 +110,7 @@ describe("fleet monitor, in a real terminal", () => {
     await terminal.shows(/5 of 5 built/);
     terminal.press("q");
     await terminal.shows(/still running.*exit=0/s);
-    expect(await repo.agents()).toEqual(["reviewer-1", "verifier-1", "developer-2"]);
+    expect(await repo.agents()).toEqual(["developer-2", "reviewer-1", "verifier-1"]);
   });
 
   test("two at once, with NO_COLOR, see a stall, a killed controller, its restart and a stop", async () => {

@@ -39,7 +39,7 @@ test("every command's help has an example, a slip gets a suggestion, and bash co
   expect(bare).toEqual([]);
 
   for (const [line, advice] of [
-    ["statsu", "status"],
+    ["stauts", "status"],
     ["task lsit", "list"],
     ["status --jsno", "--json"],
     ["show 3", "task show"],
@@ -133,6 +133,16 @@ test("wait returns when the inbox changes, when the fleet is idle, and at its ti
   expect(await waited("--timeout", "2")).toMatchObject({ code: 1, reason: "timeout" });
   writeFileSync(`${gate}/1`, "");
   expect(await first).toMatchObject({ code: 3, reason: "inbox", inbox: [{ reason: "Which?" }] });
+  expect(await waited("--timeout", "0.5")).toMatchObject({ reason: "timeout", inbox: [{}] });
+  await repo.ok("reply", "1", "Either");
+  await expect.poll(repo.states).toEqual(["blocked", "doing"]);
+  expect(await waited(), "a question that came between two waits").toMatchObject({ code: 3, reason: "inbox" });
+
+  const { pid } = (await repo.status()).controller;
+  process.kill(pid, "SIGSTOP");
+  expect(await waited("--timeout", "0.5").finally(() => process.kill(pid, "SIGCONT"))).toMatchObject({
+    reason: "timeout",
+  });
   await repo.ok("task", "drop", "1");
   const second = waited();
   writeFileSync(`${gate}/2`, "");

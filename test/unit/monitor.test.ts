@@ -3,7 +3,8 @@ import fc from "fast-check";
 import stringWidth from "string-width";
 import { expect, test } from "vitest";
 import { cellsOf, wrap } from "../../src/monitor/cells.ts";
-import { KEYS, paste, press } from "../../src/monitor/keys.ts";
+import { KEYS, press } from "../../src/monitor/keys.ts";
+import { paste, type } from "../../src/monitor/prompt.ts";
 import { render } from "../../src/monitor/render.ts";
 import { firstView, PANES, rowsOf } from "../../src/monitor/view.ts";
 import { describeAgent } from "../../src/views/agents.ts";
@@ -105,6 +106,20 @@ test("no run of keys drops, accepts or stops anything without a y, and a paste p
     });
   });
   expect([orders.length > 20, new Set(orders)]).toEqual([true, new Set(["y"])]);
+});
+
+test("a prompt is edited at its cursor", () => {
+  const keys = ["a", "🚀", "c", "left", "left", "X", "home", "delete", "end", "backspace", "!"];
+  const prompt = keys.reduce((now, name) => type(now, name).view.prompt, {
+    before: "",
+    after: "",
+    order: { args: ["reply"] },
+  });
+  expect(type(prompt, "enter").order.args).toEqual(["reply", "X🚀!"]);
+});
+
+test("an emoji of several characters is shown as one whose width terminals agree on", () => {
+  expect(cellsOf("⚠️👨‍👩‍👧👍🏽1️⃣")).toEqual(["⚠", "👨", "", "👍", "", "1"]);
 });
 
 test("the manual's table of keys is the monitor's", () => {
