@@ -31,13 +31,18 @@ export function cellsOf(text: string): string[] {
   });
 }
 
-export const lengthOf = (line: Line) => line.reduce((sum, [text]) => sum + cellsOf(text).length, 0);
+export const lengthOf = (line: Line) =>
+  line.reduce((sum, [text]) => sum + (SIMPLE.test(text) ? text : cellsOf(text)).length, 0);
 
 /** The first cells, without half of a wide character. */
 const take = (cells: string[], n: number) => (cells[n] === "" ? [...cells.slice(0, n - 1), " "] : cells.slice(0, n));
 
 /** Exactly `width` cells: cut with an ellipsis, or padded. */
 export function clip(line: Line, width: number): Line {
+  const spare = line.every(([text]) => SIMPLE.test(text))
+    ? line.reduce((room, [text]) => room - text.length, width)
+    : -1;
+  if (spare >= 0) return [...line, [" ".repeat(spare)]];
   const spans = line.map(([text, tone]) => ({ cells: cellsOf(text.slice(0, 16 * Math.max(width, 8))), tone }));
   const length = spans.reduce((sum, { cells }) => sum + cells.length, 0);
   let room = Math.max(0, length > width ? width - 1 : width);

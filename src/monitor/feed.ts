@@ -20,6 +20,7 @@ import { FleetError, messageOf } from "../errors.ts";
 import { ownRepo } from "../git/run.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { readSite } from "../runtime/site.ts";
+import { progressOf } from "../views/tasks.ts";
 import { watchFiles } from "../watch.ts";
 
 /** All that the monitor knows. */
@@ -27,6 +28,7 @@ export interface Facts {
   board: Board;
   /** The board's commit. */
   commit?: string;
+  progress: ReturnType<typeof progressOf>;
   /** The latest, oldest first. */
   moves: PastMove[];
   items: Item[];
@@ -46,7 +48,7 @@ const LINES_KEPT = 400;
 const LOG_BACKLOG_BYTES = 2 * 1024 * 1024;
 
 /** A controller that is killed leaves no event, and neither does a run that falls silent. */
-const POLL_MS = 2_000;
+const POLL_MS = 3_000;
 /** The least time between two readings, so that a busy fleet costs a bounded share of a core. */
 const REST_MS = { board: 40, log: 100, controller: 300 };
 
@@ -56,6 +58,7 @@ const stampOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.mti
 export class Feed extends EventEmitter<{ change: [] }> {
   readonly facts: Facts = {
     board: emptyBoard(),
+    progress: new Map(),
     moves: [],
     items: [],
     crashed: false,
@@ -136,7 +139,9 @@ export class Feed extends EventEmitter<{ change: [] }> {
         error instanceof FleetError ? error.message : `cannot read the ${what}: ${messageOf(error)}`,
       );
     }
-    this.emit("change");
+    const { controller, crashed, items, spend, troubles } = this.facts;
+    const seen = JSON.stringify([controller, crashed, items.length, spend, [...troubles]]);
+    if (this.changed("seen", seen) || what !== "controller") this.emit("change");
   }
 
   private async readBoard(): Promise<void> {
@@ -154,7 +159,12 @@ export class Feed extends EventEmitter<{ change: [] }> {
         () => false,
       ));
     if (!caught) facts.board = (await readSnapshot(upstream, head)).board;
-    Object.assign(facts, { commit: head, moves, items: [...this.needs, ...boardItems(place, facts.board)] });
+    Object.assign(facts, {
+      commit: head,
+      moves,
+      progress: progressOf(facts.board),
+      items: [...this.needs, ...boardItems(place, facts.board)],
+    });
     this.pumps.controller.wake();
   }
 

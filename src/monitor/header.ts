@@ -1,4 +1,3 @@
-import { makesChange } from "../board/board.ts";
 import { oneLine } from "../text.ts";
 import { CONTROLLER_GONE } from "../views/agents.ts";
 import { dollars, duration } from "../views/format.ts";
@@ -24,13 +23,7 @@ function controllerState({ controller, crashed, troubles }: Facts, now: number):
 export function header({ facts, view }: Scene, width: number, now: number): Line[] {
   const { board, items, spend } = facts;
   const project = board.projects.get(view.project);
-  let [built, all] = [0, 0];
-  for (const { is, state, work } of board.tasks.values()) {
-    const finished = state === "done" || state === "landed";
-    if (is.project !== view.project || !makesChange(is.kind) || state === "dropped" || (finished && !work)) continue;
-    all += 1;
-    built += Number(finished);
-  }
+  const { built = 0, all = 0 } = facts.progress.get(view.project) ?? {};
   const needs: Span =
     items.length > 0
       ? [` ▲ ${items.length} ${items.length > 1 ? "need" : "needs"} you `, "alert"]

@@ -1,4 +1,3 @@
-import { tasksIn, UNFINISHED } from "../board/board.ts";
 import type { Board, Task } from "../board/types.ts";
 import { count, oneLine } from "../text.ts";
 import type { Facts } from "./feed.ts";
@@ -95,12 +94,16 @@ const drop = onDrafts(
   ["task", "drop"],
   onTask((task, id, board) => {
     if (task.state === "dropped" || task.state === "landed") return undefined;
-    const needed = tasksIn(board, ...UNFINISHED, "done").filter(({ is }) => is.depends.includes(task.is.id)).length;
-    const stakes = [
-      task.work || task.saved ? " It has work." : "",
-      needed > 0 ? ` It holds up ${count(needed, "task")}.` : "",
-    ];
-    return { args: ["task", "drop", id], confirm: `Drop ${named(task)}?${stakes.join("")}` };
+    return {
+      args: ["task", "drop", id],
+      // Worked out only if it is asked, and not each time that the footer tries this key.
+      get confirm() {
+        const needed = [...board.tasks.values()].filter(
+          ({ is, state }) => is.depends.includes(task.is.id) && state !== "dropped",
+        ).length;
+        return `Drop ${named(task)}?${task.work || task.saved ? " It has work." : ""}${needed > 0 ? ` It holds up ${count(needed, "task")}.` : ""}`;
+      },
+    };
   }),
 );
 

@@ -20,8 +20,8 @@ const TONES: Record<Tone, [flags: number, colour: number]> = {
   alert: [BOLD | INVERSE, 3],
 };
 
-/** What blessed has, and its types leave out. */
-type Cells = [attribute: number, text: string][] & { dirty?: boolean };
+/** What blessed has, and its types leave out. `line` is what the row was last filled from. */
+type Cells = [attribute: number, text: string][] & { dirty?: boolean; line?: string };
 type Internals = { unicode: { charWidth(text: string): number } };
 
 const [PASTE_ON, PASTE_OFF, PASTE_START, PASTE_END] = ["\x1b[?2004h", "\x1b[?2004l", "\x1b[200~", "\x1b[201~"];
@@ -100,6 +100,9 @@ export function openScreen(colours: boolean, input: Input): Screen {
     draw(lines) {
       const rows = (screen as unknown as { lines: Cells[] }).lines;
       for (const [y, row] of rows.entries()) {
+        const line = JSON.stringify(lines[y]);
+        if (row.line === line) continue;
+        row.line = line;
         let x = 0;
         const put = (attribute: number, text: string) => {
           const cell = row[x++];

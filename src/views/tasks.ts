@@ -1,4 +1,4 @@
-import { growingLine } from "../board/board.ts";
+import { growingLine, makesChange } from "../board/board.ts";
 import { failures, setupFailure } from "../board/checks.ts";
 import { unmetDependencies } from "../board/ready.ts";
 import { describeFeedback } from "../board/returns.ts";
@@ -53,6 +53,18 @@ export function describeResult({ command, exit, output }: CheckResult, lines: nu
 
 export const knownRed = (command: string, base?: string) =>
   `Known red: \`${command}\` fails on ${base}, and binds once it has passed.`;
+
+/** By project: how many of the tasks that make a change have been built. */
+export function progressOf(board: Board): Map<string, { built: number; all: number }> {
+  const progress = new Map([...board.projects.keys()].map((name) => [name, { built: 0, all: 0 }]));
+  for (const { is, state, work } of board.tasks.values()) {
+    const [tally, finished] = [progress.get(is.project), state === "done" || state === "landed"];
+    if (!tally || !makesChange(is.kind) || state === "dropped" || (finished && !work)) continue;
+    tally.all += 1;
+    tally.built += Number(finished);
+  }
+  return progress;
+}
 
 export function countByState(tasks: Task[]): Partial<Record<State, number>> {
   const counts = STATES.map((state) => [state, tasks.filter((task) => task.state === state).length] as const);

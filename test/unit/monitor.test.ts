@@ -50,6 +50,7 @@ function sceneOf(text, view = {}) {
     logs: new Map([["developer-1", [{ text, tasks: [1] }]]]),
     spend: { today: 1, budget: 5, projects: new Map(), agents: new Map([["developer-1", 1]]) },
     troubles: new Map(),
+    progress: new Map([["shop", { built: 1, all: 2 }]]),
   };
   const whole = { ...firstView("shop", "board"), ...view };
   return { facts, view: whole, rows: rowsOf(facts, whole), page: 5, end: 0 };
