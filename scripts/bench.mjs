@@ -194,8 +194,8 @@ function watching(count) {
   try {
     say("to open", ms(monitor.shown(/running/) - began));
     say("from a move to the screen", spread(toScreen));
-    monitor.percentOfCore(10);
-    say("idle, for 30 s", `${monitor.percentOfCore(30).toFixed(2)}% of a core`);
+    say("idle: the first 40 s", `${monitor.percentOfCore(40).toFixed(2)}% of a core`);
+    say("  the next 40 s", `${monitor.percentOfCore(40).toFixed(2)}% of a core`);
     if (count < 2000) return;
     repo.fleet("scale", "developer=32");
     monitor.press("BTab", "End");

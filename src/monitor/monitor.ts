@@ -128,7 +128,7 @@ export async function monitor(
   for (const signal of signals) process.on(signal, quit);
   process.stdin.once("end", quit).once("error", quit);
   feed.on("change", soon);
-  const ticking = setInterval(() => (facts.controller || view.notice) && soon(), 1_000);
+  const ticking = setInterval(() => (facts.controller || view.notice) && draw(), 1_000);
   draw();
   try {
     await Promise.race([over, ...(until ? [until] : [])]);
