@@ -63,7 +63,6 @@ export async function status({ json, ...options }: { json?: boolean } & ProjectO
       upstream: place.upstream,
       controller: running ? { pid: running.pid } : null,
       spend: { usd },
-      inbox: items.length,
       tasks: tasks.map(({ is: { id, title, kind }, state }) => ({ id, title, kind, state })),
       agents,
     });

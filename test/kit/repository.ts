@@ -74,7 +74,14 @@ export function repository({
       return stdout;
     },
     status: async () => JSON.parse(await repo.ok("status", "--json")),
-    states: async () => (await repo.status()).tasks.map((task) => task.state),
+    /** Tests poll this, so it is read from git unless the command must pick the current project. */
+    async states() {
+      const paths = repo.upstream("ls-tree", "-r", "-z", "--name-only", "board").split("\0");
+      if (paths.filter((path) => path.startsWith(".fleet/projects/")).length > 1)
+        return (await repo.status()).tasks.map((task) => task.state);
+      const tasks = paths.flatMap((path) => /\/(?<state>[a-z]+)\/(?<id>\d+)-[^/]*\.md$/.exec(path)?.groups ?? []);
+      return tasks.sort((a, b) => a.id - b.id).map(({ state }) => state);
+    },
     inbox: async () => JSON.parse(await repo.ok("inbox", "--json")),
     agents: async () => (await repo.status()).agents.map((agent) => agent.name),
     /** Adds lines to the personal settings. */
