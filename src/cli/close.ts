@@ -16,7 +16,7 @@ import { count } from "../text.ts";
 import { table } from "../views/format.ts";
 import { knownRed, taskTable } from "../views/tasks.ts";
 import { rebuild, requireGreen, staleness } from "./close-checks.ts";
-import { type Context, findTask, loadContext, type ProjectOption, tasksOf } from "./context.ts";
+import { type Context, findTasks, loadContext, type ProjectOption, tasksOf } from "./context.ts";
 import { say, slowly } from "./output.ts";
 
 const HISTORY_BRANCH = "fleet/history";
@@ -144,10 +144,7 @@ async function noticeUndo(options: Options): Promise<Context> {
 
 export async function close(options: Options): Promise<number> {
   let context = await noticeUndo(options);
-  const chosen = options.task
-    ?.flatMap((list) => list.split(/[ ,]+/))
-    .filter(Boolean)
-    .map((id) => findTask(context.board, id));
+  const chosen = options.task && findTasks(context.board, options.task);
   if (chosen?.length === 0) throw usageError("--task names no task\nTry: fleet close --task 3,5");
   const done = tasksOf(context).filter(isBuilt);
   const red = context.board.projects.get(context.project)?.integration?.red ?? [];

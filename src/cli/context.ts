@@ -52,6 +52,13 @@ export function findTask(board: Board, typed: string): Task {
   throw usageError(`there is no task ${typed}\nTo see their ids, run: fleet task list`);
 }
 
+/** Each word may be a list, such as `3,5`. */
+export const findTasks = (board: Board, typed: string[]) =>
+  typed
+    .flatMap((list) => list.split(/[ ,]+/))
+    .filter(Boolean)
+    .map((id) => findTask(board, id));
+
 export function tasksOf({ board, project }: Context): Task[] {
   return [...board.tasks.values()].filter((task) => task.is.project === project).sort((a, b) => a.is.id - b.is.id);
 }

@@ -1,7 +1,7 @@
 import { unmetDependencies } from "../board/ready.ts";
 import { submit } from "../controller/writer.ts";
 import { usageError } from "../errors.ts";
-import { findTask, loadContext, type ProjectOption, tasksOf } from "./context.ts";
+import { findTasks, loadContext, type ProjectOption, tasksOf } from "./context.ts";
 import { say } from "./output.ts";
 import { hintToStart } from "./task-steer.ts";
 
@@ -15,10 +15,7 @@ export async function go({
   if (ids.length === 0 && !all)
     throw usageError("name the drafts to start, or give --all\nTo see them, run: fleet inbox");
   const drafts = tasksOf(context).filter(({ state }) => state === "draft");
-  const named = ids
-    .flatMap((list) => list.split(/[ ,]+/))
-    .filter(Boolean)
-    .map((id) => findTask(board, id));
+  const named = findTasks(board, ids);
   const tasks = [...new Set([...named, ...drafts.filter(({ environment }) => all && !environment)])].sort(
     (a, b) => a.is.id - b.is.id,
   );

@@ -1,6 +1,6 @@
 import type Docker from "dockerode";
 import type { Place } from "../config/place.ts";
-import type { AgentStatus } from "../controller/requests.ts";
+import { type AgentStatus, agentsCalled } from "../controller/requests.ts";
 import { ask } from "../controller/socket.ts";
 import { FleetError, usageError } from "../errors.ts";
 import { connectEngine } from "../runtime/engine.ts";
@@ -18,9 +18,7 @@ const KILLED = 137;
 type Agent = Pick<AgentStatus, "name" | "role" | "display">;
 
 function pickAgent<T extends Agent>(agents: T[], typed: string): T {
-  const word = typed.trim().toLowerCase();
-  const exact = agents.find(({ name }) => name === word);
-  const found = exact ? [exact] : agents.filter(({ role, display }) => [role, display?.toLowerCase()].includes(word));
+  const found = agentsCalled(agents, typed);
   const names = (some: T[]) => some.map(({ name }) => name).sort();
   if (found[0] && found.length === 1) return found[0];
   throw usageError(

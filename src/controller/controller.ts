@@ -104,7 +104,7 @@ export class Controller {
     this.staffing = staffing;
     if (order.mode !== "verifiers") staffing.answerQuestions();
     this.notifier = new Notifier(fleet, () => ({
-      items: [...boardItems(place, store.board), ...this.needs()],
+      items: this.inbox(),
       all: whole && !staffing.busy,
     }));
     this.phase = "up";
@@ -140,6 +140,10 @@ export class Controller {
       ...this.stranded(),
       ...(this.notifier?.trouble ? [notifyItem(this.notifier.trouble)] : []),
     ];
+  }
+
+  private inbox(): Item[] {
+    return [...boardItems(this.fleet.place, this.fleet.store.board), ...this.needs()];
   }
 
   stranded(): Item[] {
@@ -201,7 +205,7 @@ export class Controller {
     progress: Progress,
     gone: AbortSignal,
   ): Promise<string[]> {
-    const { place, store } = this.fleet;
+    const { store } = this.fleet;
     const report = (move: MadeMove) => progress(showMove(move));
     const checked = (name: string) => {
       const { rebuild, trial } = projectOf(store.board, name);
@@ -212,7 +216,10 @@ export class Controller {
       const [duty, [next] = []] = [dutyFor(taskOf(store.board, id)), taskOf(store.board, id).filed];
       return duty ? !this.staffing?.busy && Boolean(this.crew?.idle(duty)) : !next || atRest(next);
     };
-    const keys = () => [...boardItems(place, store.board), ...this.needs()].map(({ key }) => key).join();
+    const keys = () =>
+      this.inbox()
+        .map(({ key }) => key)
+        .join();
     const before = inbox === "same" && keys();
     const over = () => (gone.aborted && !thenStop) || (inbox && !this.staffing?.busy && keys() !== before);
     if (thenStop && this.firstMoves.length < 100) this.firstMoves.forEach(progress);

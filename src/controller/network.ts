@@ -10,7 +10,7 @@ import type { Policy } from "../gateway/egress.ts";
 
 const REFUSALS_KEPT = 20;
 
-const refusedPath = (place: Place) => join(place.state, "refused-hosts");
+export const refusedPath = (place: Place) => join(place.state, "refused-hosts");
 const parseHosts = (typed: (string | undefined)[]) => typed.flatMap((each) => (each && parseHost(each)) || []);
 
 /** The hosts that agents asked for since the last start, and that the user has not allowed since. */

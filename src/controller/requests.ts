@@ -42,6 +42,16 @@ export interface AgentStatus {
   limitedUntil?: number;
 }
 
+/** Those that a word of the user's stands for: an agent's name, its role or its display name. */
+export function agentsCalled<Agent extends Pick<AgentStatus, "name" | "role" | "display">>(
+  agents: Agent[],
+  typed: string,
+): Agent[] {
+  const word = typed.trim().toLowerCase();
+  const exact = agents.filter(({ name }) => name === word);
+  return exact.length > 0 ? exact : agents.filter(({ role, display }) => [role, display?.toLowerCase()].includes(word));
+}
+
 export type Phase = "starting" | "up" | "stopping";
 
 export interface Made {

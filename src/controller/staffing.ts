@@ -9,9 +9,12 @@ import { count } from "../text.ts";
 import { takingTurns } from "../turns.ts";
 import type { Crew } from "./crew.ts";
 import type { Fleet } from "./fleet.ts";
+import { agentsCalled } from "./requests.ts";
 
 type Progress = (line: string) => void;
 export type Wishes = [role: string, count: number, relative: boolean][];
+
+const NO_VERIFIER = "a fleet needs a verifier\nTo stop all of it, run: fleet stop";
 
 /** The counts as the user wishes them, if such a team could work. */
 export function countsAfter(staff: Staff, counts: Counts, wishes: Wishes): Counts {
@@ -22,7 +25,7 @@ export function countsAfter(staff: Staff, counts: Counts, wishes: Wishes): Count
     // A step never takes a role's last agent.
     after.set(id, relative ? Math.min(MOST_AGENTS, Math.max(Math.min(now, 1), now + n)) : n);
   }
-  if (!after.get("verifier")) throw usageError("a fleet needs a verifier\nTo stop all of it, run: fleet stop");
+  if (!after.get("verifier")) throw usageError(NO_VERIFIER);
   requireValidPass(staff, after);
   return after;
 }
@@ -81,22 +84,21 @@ export class Staffing {
     return this.inTurn(async () => {
       const agents = this.crew.statuses();
       const names = typed.flatMap((each) => {
-        const word = each.trim().toLowerCase();
-        const found = agents.filter(({ name, role, display }) => [name, role, display?.toLowerCase()].includes(word));
+        const found = agentsCalled(agents, each);
         if (found.length > 0) return found.map(({ name }) => name);
         throw usageError(
           `no agent or role called "${each}" is running. There are: ${agents.map(({ name }) => name).join(", ")}\nNothing was stopped.`,
         );
       });
       if (this.crew.members().every(({ name, takes }) => takes !== "verify" || names.includes(name)))
-        throw usageError("a fleet needs a verifier\nTo stop all of it, run: fleet stop");
+        throw usageError(NO_VERIFIER);
       await this.crew.dismiss([...new Set(names)]);
       await this.outfitter.announce();
       return [...new Set(names)];
     });
   }
 
-  /** Gives every agent a new sandbox. `meanwhile` runs when none has one. */
+  /** Gives every agent a new sandbox. `meanwhile` runs once the old ones are gone. */
   renew(before: () => Promise<void>, meanwhile: () => Promise<unknown>): Promise<void> {
     return this.inTurn(async () => {
       await before();

@@ -10,9 +10,11 @@ import { catchUp, readSnapshot } from "../board/read.ts";
 import { type Board, STATES } from "../board/types.ts";
 import { readConfig } from "../config/config.ts";
 import type { Place } from "../config/place.ts";
+import { settingsPath } from "../config/settings.ts";
 import { activityPath, type LogLine } from "../controller/activity-log.ts";
 import { boardItems, type Item } from "../controller/inbox.ts";
 import { LogReader } from "../controller/log-reader.ts";
+import { refusedPath } from "../controller/network.ts";
 import { Pump } from "../controller/pump.ts";
 import type { Requests } from "../controller/requests.ts";
 import { addressPath, ask } from "../controller/socket.ts";
@@ -184,7 +186,7 @@ export class Feed extends EventEmitter<{ change: [] }> {
     const needs = (controller && (await ask(place, "needs", {}, undefined, signal))?.items) ?? [];
     Object.assign(facts, { controller, crashed: !controller && Boolean(readSite(place)?.occupied) });
     this.needs = needs;
-    const files = ["refused-hosts", "settings.yaml"].map((name) => stampOf(join(place.state, name)));
+    const files = [refusedPath(place), settingsPath(place)].map(stampOf);
     if (this.changed("items", JSON.stringify(needs), files))
       facts.items = [...needs, ...boardItems(place, facts.board)];
     const written = ["fleet.db", "fleet.db-wal"].map((name) => stampOf(join(place.state, name)));

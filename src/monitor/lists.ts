@@ -61,7 +61,7 @@ function agentLine(facts: Facts, agent: Agent, peers: Row[], width: number, now:
 
 function taskLine({ board }: Facts, task: Task, width: number): Line {
   const { is, round, blocked } = task;
-  const remark = oneLine(remarkOn(board, task).replace(/(^|, )round \d+(: |$)/, ""));
+  const remark = oneLine(remarkOn(board, task, false));
   const rounds = round > 1 ? `round ${round}` : "";
   const title: Line = [[`${String(is.id).padStart(String(board.tasks.size).length + 1)} `, "dim"], [is.title]];
   const room = Math.max(Math.floor(width / 3), width - lengthOf(title) - rounds.length - 4);

@@ -78,7 +78,7 @@ export function storyOf(
 /** Where it stands, in one line. */
 export function standingOf(board: Board, task: Task, runs: RunUsage[]): string {
   const { is, state, round, blocked } = task;
-  const remark = blocked ? "" : oneLine(remarkOn(board, task).replace(/(^|, )round \d+(: |$)/, ""), 120);
+  const remark = blocked ? "" : oneLine(remarkOn(board, task, false), 120);
   const cost = runs.length > 0 && dollars(runs.reduce((sum, run) => sum + run.usd, 0));
   return [state, `round ${round}`, is.kind !== "build" && is.kind, remark, cost].filter(Boolean).join(", ");
 }

@@ -17,9 +17,9 @@ function describeEvidence({ evidence }: Task): string {
 }
 
 /** The one thing most worth knowing about a task beyond its folder. */
-export function remarkOn(board: Board, task: Task): string {
+export function remarkOn(board: Board, task: Task, withRound = true): string {
   const holder = board.locks.get(task.is.id)?.agent;
-  const round = task.round > 1 ? `round ${task.round}` : "";
+  const round = withRound && task.round > 1 ? `round ${task.round}` : "";
   if (task.blocked) return task.blocked.reason;
   if (holder) return [holder, round].filter(Boolean).join(", ");
   if (task.state === "dropped") return task.answer ?? "";
@@ -31,7 +31,7 @@ export function remarkOn(board: Board, task: Task): string {
     return `filed ${task.filed.length > 6 ? count(task.filed.length, "task") : task.filed.join(", ")}`;
   if (task.state === "review" && task.passes) return `waits for ${nextReview(board, task)}`;
   if (task.state !== "todo") return describeEvidence(task);
-  return task.lastFailure ?? (task.feedback ? `${round}: ${describeFeedback(task.feedback)}` : "");
+  return task.lastFailure ?? (task.feedback ? [round, describeFeedback(task.feedback)].filter(Boolean).join(": ") : "");
 }
 
 export function taskTable(board: Board, tasks: Task[], margin = ""): string {
